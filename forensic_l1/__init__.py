@@ -1,0 +1,1 @@
+"""Likelihood ratios for a speaker's first language, from their spoken English."""

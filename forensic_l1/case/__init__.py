@@ -1,0 +1,1 @@
+"""The case file and the one analysis that every interface calls."""

@@ -1,0 +1,1 @@
+"""Calibration, fusion, bounds, metrics and verbal scales: arrays in, arrays out."""

@@ -1,0 +1,31 @@
+"""Checks and look-ups that every reader shares."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from forensic_l1.errors import InputError
+
+
+def require_file(path: Path, *, max_bytes: int) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file. Check the name and the folder.")
+    size = path.stat().st_size
+    if size == 0:
+        raise InputError(f"{path.name}: the file is empty. Get a fresh copy.")
+    if size > max_bytes:
+        raise InputError(f"{path.name}: the file is larger than the limit of {max_bytes // 2**20} MB. Split it.")
+
+
+def read_text(path: Path, *, max_bytes: int) -> str:
+    require_file(path, max_bytes=max_bytes)
+    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
+    if match is None:
+        raise InputError(f"{path.name}: this is not a text file. Save it as plain text in UTF-8.")
+    return str(match)
+
+
+def companion(recording: Path, suffix: str) -> Path | None:
+    """Find the file beside a recording with its stem and this suffix, in any usual letter case."""
+    spellings = (suffix, suffix.lower(), suffix.upper(), "." + suffix[1:].capitalize())
+    return next((path for each in spellings if (path := recording.with_suffix(each)).is_file()), None)

@@ -1,0 +1,1 @@
+"""Reference populations: building, storing and validating them."""

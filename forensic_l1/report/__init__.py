@@ -1,0 +1,1 @@
+"""Reports: one model, rendered as HTML and PDF, and their signatures."""

@@ -11,3 +11,15 @@ class ChoiceNeeded(InputError):
 
 class NoResult(Exception):
     """The material supports no likelihood ratio. The message says why, and what would help."""
+
+
+class Mismatch(InputError):
+    """A TextGrid or transcript does not belong to its recording."""
+
+
+def message_of(error: Exception) -> str:
+    """An error in words for a user."""
+    if isinstance(error, OSError) and error.strerror:
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror}. Check that the folder can be read and written, and that the disk has room."
+    return str(error)

@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,15 @@ def resource(*parts: str) -> Path:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("FORENSIC_L1_CACHE") or platformdirs.user_cache_path("forensic-l1", False))
+
+
+def cache_stages() -> list[Path]:
+    """The cache's own subfolders. The user may have pointed it at a folder that holds other things."""
+    return [
+        path
+        for stage in ("survey", "tracks", "aligned", "tokens", "encoder", "speech")
+        if (path := cache_folder() / stage).is_dir()
+    ]
 
 
 def models_folder() -> Path:
@@ -82,3 +91,10 @@ def cached(folder: Path | None, stage: str, key: str, compute: Callable[[], Arra
     with replacing(path) as scratch:
         np.savez(scratch, allow_pickle=False, **arrays)
     return arrays
+
+
+def write_together(folder: Path, files: dict[str, bytes]) -> None:
+    """Replace several files, in order, only once all of them are safely on disk."""
+    with ExitStack() as stack:
+        for name, content in reversed(files.items()):
+            stack.enter_context(replacing(folder / name)).write_bytes(content)

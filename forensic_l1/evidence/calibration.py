@@ -9,6 +9,8 @@ from forensic_l1.storage import Array
 
 _SCALE_PENALTY = 0.5
 _OFFSET_PENALTY = 1.0
+_EQUALISING = 0.75
+"""A back end shrinks the scores of L1s with few speakers most, so their spreads are first evened out."""
 
 
 def log_softmax(values: Array) -> Array:
@@ -19,23 +21,21 @@ def log_softmax(values: Array) -> Array:
 @dataclass(frozen=True)
 class Calibration:
     scales: Array
-    """One per score set, never negative."""
+    """Score set by L1, never negative."""
     offsets: Array
     """One per L1."""
 
     def apply(self, scores: Array) -> Array:
         """Log likelihoods, up to a shared constant, from scores whose first axis is the score set."""
-        return np.tensordot(self.scales, scores, 1) + self.offsets
+        return np.einsum("sk,s...k->...k", self.scales, scores) + self.offsets
 
 
 def fit_calibration(scores: Array, labels: Array) -> Calibration:
     """Fit on scores shaped (score set, speaker, L1), every L1 counting equally."""
     sets, speakers, classes = scores.shape
-    centred = scores - scores.mean(axis=2, keepdims=True)
-    means = centred.mean(axis=1)
-    centred = centred - means[:, None]
-    spread = np.maximum(centred.std(axis=(1, 2)), 1e-9)
-    standard = (centred / spread[:, None, None]).reshape(sets, -1)
+    means, own = scores.mean(axis=1), np.maximum(scores.std(axis=1), 1e-9)
+    spread = own**_EQUALISING * own.mean(axis=1, keepdims=True) ** (1 - _EQUALISING)
+    standard = ((scores - means[:, None]) / spread[:, None]).reshape(sets, -1)
     counts = np.bincount(labels, minlength=classes)
     weights = 1 / (counts[labels] * np.count_nonzero(counts))
     truth = np.eye(classes)[labels]
@@ -50,8 +50,8 @@ def fit_calibration(scores: Array, labels: Array) -> Calibration:
     bounds = [(0, None)] * sets + [(None, None)] * classes
     start = np.repeat([1 / sets, 0], [sets, classes])
     fitted = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-11}).x
-    scales = fitted[:sets] / spread
-    return Calibration(scales, fitted[sets:] - scales @ means)
+    scales = fitted[:sets, None] / spread
+    return Calibration(scales, fitted[sets:] - (scales * means).sum(axis=0))
 
 
 def cross_calibrate(scores: Array, labels: Array, folds: Array) -> Array:

@@ -74,7 +74,10 @@ def count_channels(path: Path) -> int:
 def _opened(path: Path, name: str) -> Iterator[Any]:
     require_file(path, max_bytes=MAX_BYTES)
     try:
-        with path.open("rb") as file, av.open(file, options=_DECODER_OPTIONS, metadata_errors="ignore") as media:
+        with (
+            path.open("rb") as file,
+            av.open(file, options=_DECODER_OPTIONS, metadata_errors="ignore") as media,
+        ):
             if not media.streams.audio or media.streams.audio[0].codec_context is None:
                 raise InputError(f"{name}: the file has no audio track. Choose a recording.")
             yield media

@@ -70,14 +70,18 @@ def _table(path: Path, header: list[str], rows: list[list[str]], *, first_row: i
     records: dict[str, dict[str, str]] = {}
     for number, row in enumerate(rows, first_row):
         if any(cell.strip() for cell in row[len(header) :]):
-            raise InputError(f"{path.name}, row {number}: there are more cells than columns. Check its separators.")
+            raise InputError(
+                f"{path.name}, row {number}: there are more cells than columns. Check its separators."
+            )
         cells = dict(zip(header, [*row, *[""] * len(header)]))
         record = {name: plain_name(cells[name]) for name in named}
         key = record["speaker"]
         if not any(record.values()) or (key, record["l1"]) == ("speaker", "l1"):
             continue
         if not key or not record["l1"]:
-            raise InputError(f"{path.name}, row {number}: the speaker or the L1 is blank. Fill it in or delete the row.")
+            raise InputError(
+                f"{path.name}, row {number}: the speaker or the L1 is blank. Fill it in or delete the row."
+            )
         record["speaker"] = cells["speaker"].strip()
         if "sex" in record:
             record["sex"] = _SEXES.get(record["sex"], record["sex"])

@@ -121,7 +121,9 @@ class _Grid:
 
     def intervals(self, number: int) -> list[Interval]:
         if call(self.grid, "Get number of intervals", number) > MAX_TOKENS:
-            raise InputError(f"{self.name}: a tier has more than the limit of {MAX_TOKENS:,} intervals. Split it.")
+            raise InputError(
+                f"{self.name}: a tier has more than the limit of {MAX_TOKENS:,} intervals. Split it."
+            )
         listing = run(self.grid, _LIST_TIER, number, capture_output=True)[1]
         rows = (line.split("\t") for line in listing.split("\n") if line)
         try:

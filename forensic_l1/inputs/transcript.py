@@ -31,7 +31,9 @@ def spoken_words(text: str, *, name: str = "The transcript") -> list[str]:
             "Keep only the questioned speaker's words, and choose their time ranges."
         )
     text = re.sub(_TURN, " ", text, flags=re.M)
-    text = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)).lower()
+    text = "".join(
+        each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
+    ).lower()
     text = re.sub(r"([$£€])\s?(\d[\d,]*(?:\.\d+)?)", lambda m: f"{m[2]} {_CURRENCIES[m[1]]}", text)
     text = re.sub(r"(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+)|(st|nd|rd|th)\b)?", _numeral, text)
     text = re.sub("[&%+@=]", lambda m: f" {_SYMBOLS[m[0]]} ", text)
@@ -43,7 +45,11 @@ def spoken_words(text: str, *, name: str = "The transcript") -> list[str]:
 
 def _numeral(match: re.Match[str]) -> str:
     digits = match[1].replace(",", "")
-    if len(digits) > 12 or (len(match[1]) > 6 and "," not in match[1]) or (digits[0] == "0" and len(digits) > 1):
+    if (
+        len(digits) > 12
+        or (len(match[1]) > 6 and "," not in match[1])
+        or (digits[0] == "0" and len(digits) > 1)
+    ):
         spoken = " ".join(num2words(int(digit)) for digit in digits)
     else:
         is_year = len(match[1]) == 4 and 1100 <= int(digits) < 2100 and not match[2]

@@ -10,9 +10,9 @@ from forensic_l1.measure import encoder_model
 from forensic_l1.measure.spectra import mel_filters, power_spectra
 from forensic_l1.storage import Array, Arrays, cached, content_key
 
-LAYERS = (5, 6, 7, 8, 9, 10, 11, 12)
+LAYERS = (7, 8, 9)
+"""Of the twelve, these carry most of what tells L1s apart in words that training never saw."""
 WIDTH = 768
-STATE_WIDTH = len(LAYERS) * WIDTH
 _HEADS = 12
 _WINDOW = 400
 _LEVEL_RMS = 0.05
@@ -52,16 +52,17 @@ def _encoder(path: Path, threads: int) -> Encoder:
 
 
 def encode(samples: Array, *, model: Path, threads: int, cache_folder: Path | None) -> Array:
-    """Layer-normalised states, frame by (layer, width), of one chunk brought to a fixed level."""
+    """The mean of the normalised `LAYERS`, frame by width, for one chunk brought to a fixed level."""
 
     def compute() -> Arrays:
         levelled = samples * np.float32(_LEVEL_RMS / max(float(samples.std()), 1e-9))
         states = np.stack(_encoder(model, threads).hidden_states(levelled), axis=1)
         states -= states.mean(axis=2, keepdims=True)
         states /= states.std(axis=2, keepdims=True)
-        return {"states": states.reshape(len(states), -1).astype(np.float16)}
+        return {"states": states.mean(axis=1).astype(np.float16)}
 
-    return cached(cache_folder, "encoder", content_key(samples, encoder_model.NAME, LAYERS), compute)["states"]
+    key = content_key(samples, encoder_model.NAME, "mean", LAYERS)
+    return cached(cache_folder, "encoder", key, compute)["states"]
 
 
 def _graph(weights: Arrays) -> bytes:

@@ -42,6 +42,12 @@ class Speech:
         columns = {name: values[keep] for name, values in self.columns.items()}
         return Speech(columns, self.frames[np.repeat(keep, self.frame_counts)], self.frame_counts[keep])
 
+    def between(self, first: int, last: int) -> "Speech":
+        """Keep a run of tokens, without copying."""
+        start, stop = self.frame_counts[:first].sum(), self.frame_counts[:last].sum()
+        columns = {name: values[first:last] for name, values in self.columns.items()}
+        return Speech(columns, self.frames[start:stop], self.frame_counts[first:last])
+
     def with_columns(self, **columns: Array) -> "Speech":
         return Speech(self.columns | columns, self.frames, self.frame_counts)
 
@@ -95,7 +101,11 @@ def speech_of(tokens: pd.DataFrame, features: Array, states: Array | None = None
         "word_index": word_index,
         "ends_word": word_index != np.append(word_index[1:], -1),
         "cepstra": np.stack(
-            [part_of(features[:, :CEPSTRA], start_s, end_s, third / 3, (third + 1) / 3) for third in range(3)], axis=1
+            [
+                part_of(features[:, :CEPSTRA], start_s, end_s, third / 3, (third + 1) / 3)
+                for third in range(3)
+            ],
+            axis=1,
         ).astype(np.float16),
     }
     if states is not None:

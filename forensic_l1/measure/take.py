@@ -29,7 +29,9 @@ class Take:
     @cached_property
     def tracks(self) -> tracks.Tracks:
         key = content_key(self.key, tracks.VERSION)
-        return tracks.Tracks(**cached(self.cache, "tracks", key, lambda: asdict(tracks.measure_tracks(self.samples))))
+        return tracks.Tracks(
+            **cached(self.cache, "tracks", key, lambda: asdict(tracks.measure_tracks(self.samples)))
+        )
 
     def frames_of(self, table: pd.DataFrame) -> Array:
         return frames_within(table.start_s.to_numpy(), table.end_s.to_numpy(), len(self.tracks.mel))
@@ -41,12 +43,18 @@ class Take:
         allowed = np.ones(len(self.tracks.mel), bool) if allowed is None else allowed
         return unlabelled_table(stretches(detect_speech(self.tracks, allowed)))
 
-    def aligned(self, words: list[str], progress: Callable[[float], None] = lambda _: None) -> pd.DataFrame:
+    def aligned(
+        self, words: list[str], *, narrowband: bool, progress: Callable[[float], None] = lambda _: None
+    ) -> pd.DataFrame:
         def compute() -> Arrays:
-            table = aligner.align(self.samples, words, progress=progress)
-            return {name: column.to_numpy(None if column.dtype.kind in "if" else str) for name, column in table.items()}
+            table = aligner.align(self.samples, words, narrowband=narrowband, progress=progress)
+            return {
+                name: column.to_numpy(None if column.dtype.kind in "if" else str)
+                for name, column in table.items()
+            }
 
-        return pd.DataFrame(cached(self.cache, "aligned", content_key(self.key, words, aligner.VERSION), compute))
+        key = content_key(self.key, words, narrowband, aligner.VERSION)
+        return pd.DataFrame(cached(self.cache, "aligned", key, compute))
 
     def measured(self, table: pd.DataFrame, *, narrowband: bool) -> pd.DataFrame:
         """Add the phonetic measurements, and the reason wherever a token turns out unusable."""
@@ -57,7 +65,9 @@ class Take:
             return columns | {"speaker_ceiling_hz": np.full(len(table), float(ceiling_hz))}
 
         labels = table[["sound", "excluded"]].to_numpy(str)
-        key = content_key(self.key, table[["start_s", "end_s"]].to_numpy(), labels, narrowband, tokens.VERSION)
+        key = content_key(
+            self.key, table[["start_s", "end_s"]].to_numpy(), labels, narrowband, tokens.VERSION
+        )
         columns = pd.DataFrame(cached(self.cache, "tokens", key, compute), table.index)
         measured = pd.concat([table, columns], axis=1)
         return measured.assign(excluded=tokens.unusable(measured))
@@ -75,6 +85,8 @@ class Take:
 
         def states_of(steps: Array) -> Array:
             progress(steps[0] / max(1, chunks[-1][-1]))
-            return encoder.encode(gather(self.samples, steps), model=model, threads=threads, cache_folder=self.cache)
+            return encoder.encode(
+                gather(self.samples, steps), model=model, threads=threads, cache_folder=self.cache
+            )
 
         return pool_states(chunks, states_of, table.start_s.to_numpy(), table.end_s.to_numpy())

@@ -14,9 +14,9 @@ from scipy import fft, signal
 
 from forensic_l1.inputs.audio import RATE_HZ
 from forensic_l1.measure.spectra import excerpt, telephone_band
+from forensic_l1.reference.conditions import NARROW_CHANNELS, NOISY_CHANNELS
 from forensic_l1.storage import Array
 
-CHANNELS = ("clean", "telephone", "noisy", "call")
 CODECS = ("GSM 6.10", "G.723.1", "Opus 10 kbit/s", "G.726 24 kbit/s", "G.711 A-law")
 NOISES = ("white", "babble", "pink", "traffic", "machinery")
 SNR_DB = 10.0
@@ -31,10 +31,10 @@ _SOUNDFILE_CODECS = {"GSM 6.10": "GSM610", "G.711 A-law": "ALAW"}
 
 def degrade(samples: Array, channel: str, *, fold: int, seed: int, speech: Array) -> Array:
     """Pass audio through a channel. `speech` holds the samples whose level sets the noise."""
-    if channel in ("noisy", "call"):
+    if channel in NOISY_CHANNELS:
         noise = make_noise(NOISES[fold], samples, np.random.default_rng(seed))
         samples = samples + noise * (np.std(speech) / np.std(noise) * 10 ** (-SNR_DB / 20))
-    if channel in ("telephone", "call"):
+    if channel in NARROW_CHANNELS:
         samples = telephone(samples, CODECS[fold])
     return samples.astype(np.float32)
 
@@ -76,7 +76,9 @@ def make_noise(kind: str, samples: Array, rng: np.random.Generator) -> Array:
     count = len(samples)
     if kind == "babble":
         # Six voices from the speaker's own speech, backwards and at other pitches: no other person's L1.
-        voices = (soxr.resample(samples[::-1].copy(), RATE_HZ, RATE_HZ * rng.uniform(0.75, 1.3)) for _ in range(6))
+        voices = (
+            soxr.resample(samples[::-1].copy(), RATE_HZ, RATE_HZ * rng.uniform(0.75, 1.3)) for _ in range(6)
+        )
         return np.sum([np.roll(np.resize(voice, count), rng.integers(count)) for voice in voices], axis=0)
     size = fft.next_fast_len(count, real=True)
     hz = np.maximum(fft.rfftfreq(size, 1 / RATE_HZ), 50)
@@ -85,7 +87,9 @@ def make_noise(kind: str, samples: Array, rng: np.random.Generator) -> Array:
         "white": np.ones_like(hz),
         "pink": hz**-0.5,
         "traffic": 1 / np.hypot(1, hz / 500),
-        "machinery": hz**-0.3 * (1 + 6 * np.exp(-(((hz + 60) % 120 - 60) ** 2) / 20)) / np.hypot(1, hz / 2500),
+        "machinery": hz**-0.3
+        * (1 + 6 * np.exp(-(((hz + 60) % 120 - 60) ** 2) / 20))
+        / np.hypot(1, hz / 2500),
     }
     noise = fft.irfft(fft.rfft(rng.standard_normal(size)) * shapes[kind], size)[:count]
     if kind == "traffic":

@@ -11,7 +11,6 @@ from forensic_l1.inputs.audio import SUFFIXES
 from forensic_l1.inputs.speaker_table import find_speaker_table, read_speaker_table, select_speakers
 from forensic_l1.storage import content_key
 
-
 FOLDS = 5
 MIN_SPEAKERS = 10
 MAX_SPEAKERS = 20_000
@@ -26,6 +25,20 @@ def recordings_in(folder: Path) -> list[Path]:
         if path.suffix.lower() in SUFFIXES
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
+
+
+def find_recordings(folder: Path) -> list[Path]:
+    """The recordings to work on. Copies that cases keep as their evidence are not new recordings."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder. Check the name.")
+    files = [
+        each
+        for each in recordings_in(folder)
+        if each.parent == folder or not (each.parent.parent / "case.json").exists()
+    ]
+    if not files:
+        raise InputError(f"{folder}: the folder holds no recordings. Check the name.")
+    return files
 
 
 def read_corpus(

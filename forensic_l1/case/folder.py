@@ -1,0 +1,137 @@
+"""A case and its evidence files: starting one, opening one, and saving it as a folder."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, Evidence, Recording, read_case_file
+from forensic_l1.errors import InputError
+from forensic_l1.inputs.audio import MAX_BYTES
+from forensic_l1.inputs.files import companion, require_file
+from forensic_l1.reference.store import Reference, bundled_path, load_reference
+from forensic_l1.storage import replacing, sha256, write_atomically
+
+
+@dataclass(frozen=True)
+class Case:
+    file: CaseFile
+    paths: dict[str, Path]
+    """Where each evidence file is, by its stored name. Paths are never saved."""
+    cache: Path | None = None
+
+    def path(self, evidence: Evidence) -> Path:
+        return self.paths[evidence.stored_name]
+
+    def changed(self, **changes: Any) -> "Case":
+        return replace(self, file=self.file.model_copy(update=changes))
+
+    def reference(self) -> Reference:
+        if self.file.reference is None:
+            return load_reference()
+        self.check(self.file.reference)
+        return load_reference(self.path(self.file.reference))
+
+    def with_reference(self, path: Path | None) -> "Case":
+        if path is None or load_reference(path).path.resolve() == bundled_path().resolve():
+            return self.changed(reference=None)
+        paths = dict(self.paths)
+        return replace(self, paths=paths).changed(reference=admit(path, paths))
+
+    def check(self, evidence: Evidence) -> None:
+        path = self.path(evidence)
+        if not path.is_file():
+            raise InputError(f"{evidence.name}: this evidence file is missing. Restore it as {path}.")
+        if sha256(path) != evidence.sha256:
+            raise InputError(
+                f"{evidence.name}: this evidence file has changed since it was added. Restore {path}."
+            )
+
+    @property
+    def audio_withheld(self) -> bool:
+        missing = any(not self.path(each.audio).is_file() for each in self.file.recordings)
+        return missing and self.file.disclosed is not None
+
+
+def admit(path: Path, paths: dict[str, Path]) -> Evidence:
+    """Name a file by its hash, and note in `paths` where it is."""
+    require_file(path, max_bytes=MAX_BYTES)
+    evidence = Evidence(name=path.name.encode(errors="replace").decode(), sha256=sha256(path))
+    paths[evidence.stored_name] = path
+    return evidence
+
+
+def admit_recording(
+    path: Path,
+    paths: dict[str, Path],
+    *,
+    textgrid: Path | None = None,
+    transcript: Path | None = None,
+    **choices: Any,
+) -> Recording:
+    """A TextGrid or else a transcript with the recording's stem is used unless one is named."""
+    audio = admit(path, paths)
+    if textgrid and transcript:
+        raise InputError("Give a TextGrid or a transcript, not both.")
+    if not textgrid and not transcript:
+        textgrid = companion(path, ".TextGrid")
+        transcript = None if textgrid else companion(path, ".txt")
+    grid, text = (admit(each, paths) if each else None for each in (textgrid, transcript))
+    return Recording(audio=audio, textgrid=grid, transcript=text, **choices)
+
+
+def new_case(recordings: Sequence[Path], **options: Any) -> Case:
+    """Start a case that reads its evidence where it lies. `options` are those of `admit_recording`."""
+    if len(recordings) > 1 and any(options.get(each) for each in ("textgrid", "transcript", "ranges_s")):
+        raise InputError(
+            "With several recordings, put each one's TextGrid or transcript beside it, and give no ranges."
+        )
+    paths: dict[str, Path] = {}
+    entries = tuple(admit_recording(path, paths, **options) for path in recordings)
+    if len({each.audio.sha256 for each in entries}) < len(entries):
+        raise InputError("The same recording is named twice. Name each once.")
+    return Case(CaseFile(recordings=entries), paths)
+
+
+def case_in(folder: Path, file: CaseFile) -> Case:
+    paths = {each.stored_name: folder / EVIDENCE / each.stored_name for each in file.evidence()}
+    return Case(file, paths, folder / "cache")
+
+
+def open_case(path: Path) -> Case:
+    """Open a case folder, or its `case.json`."""
+    folder = path if path.is_dir() else path.parent
+    if not (folder / CASE_FILE).is_file():
+        raise InputError(f"{folder}: the folder holds no {CASE_FILE}. Choose a case folder or a recording.")
+    return case_in(folder, read_case_file(folder / CASE_FILE))
+
+
+def copy_evidence(case: Case, folder: Path) -> None:
+    withheld = {each.audio for each in case.file.recordings} if case.audio_withheld else set()
+    for evidence in set(case.file.evidence()) - withheld:
+        source, target = case.path(evidence), folder / EVIDENCE / evidence.stored_name
+        if source == target or (target.is_file() and sha256(target) == evidence.sha256):
+            continue
+        with replacing(target) as scratch:
+            _copy(source, scratch, link=evidence == case.file.reference)
+            if sha256(scratch) != evidence.sha256:
+                raise InputError(f"{evidence.name}: the file changed during the analysis. Run it again.")
+
+
+def _copy(source: Path, target: Path, *, link: bool) -> None:
+    """A reference is only ever replaced, never rewritten, so a batch's cases can share its bytes."""
+    if link and source.stat().st_dev == target.stat().st_dev and os.access(source, os.W_OK):
+        target.unlink()
+        with suppress(OSError):
+            return target.hardlink_to(source)
+    shutil.copyfile(source, target)
+
+
+def save_case(case: Case, folder: Path) -> Case:
+    """Write the case into a folder, and return it as read from there."""
+    copy_evidence(case, folder)
+    write_atomically(folder / CASE_FILE, case.file.model_dump_json(indent=1))
+    return case_in(folder, case.file)

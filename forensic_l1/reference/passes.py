@@ -1,0 +1,166 @@
+"""Measuring one reference speaker through every channel, into the cache."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from forensic_l1.errors import InputError, Mismatch
+from forensic_l1.inputs.audio import RATE_HZ, Audio, read_audio
+from forensic_l1.inputs.files import companion
+from forensic_l1.inputs.textgrids import read_textgrid
+from forensic_l1.inputs.transcript import read_transcript, spoken_words
+from forensic_l1.measure import aligner, encoder, tokens, tracks
+from forensic_l1.measure.chunks import STEPS_PER_S, chunk_steps, gather
+from forensic_l1.measure.fingerprint import fingerprint
+from forensic_l1.measure.fit import fitted
+from forensic_l1.measure.speech import Speech, frame_features, speech_of
+from forensic_l1.measure.take import Take
+from forensic_l1.reference.channels import degrade
+from forensic_l1.reference.conditions import Phones, band_of
+from forensic_l1.storage import Array, Arrays, cached, content_key, sha256
+
+VERSION = 1
+MAX_WORDS = 140
+MAX_TOKENS = 520
+"""A speaker contributes about 45 s of speech at most, so that no one outweighs the others."""
+_MIN_TOKENS = 40
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """Where a speaker's files and measurements are. It is cheap to send to another process."""
+
+    name: str
+    files: tuple[Path, ...]
+    fold: int
+    cache: Path
+    model: Path | None
+    key: str = ""
+
+    def speech(self, channel: str, phones: Phones) -> Speech | None:
+        """The measured speech, or `None` if the aligner or the checks refused it."""
+        return Session(self).speech(channel, phones)
+
+
+def source_key(files: tuple[Path, ...]) -> str:
+    sources = [
+        path
+        for file in files
+        for path in (file, companion(file, ".TextGrid"), companion(file, ".txt"))
+        if path
+    ]
+    versions = (VERSION, tracks.VERSION, tokens.VERSION, aligner.VERSION, encoder.LAYERS)
+    return content_key(*map(sha256, sources), versions)
+
+
+class Session:
+    """Decodes and degrades a speaker's audio at most once, and only if something is missing from the cache."""
+
+    def __init__(self, speaker: Speaker) -> None:
+        self.speaker = speaker
+        self._takes: dict[str, Take] = {}
+
+    def survey(self) -> Arrays:
+        """What the recording is like as it stands."""
+
+        def compute() -> Arrays:
+            audio, table = self._source
+            take = self._take("clean")
+            facts = asdict(take.quality(table)) | {"format": f"{audio.codec} at {audio.source_rate_hz} Hz"}
+            return {name: np.array(value) for name, value in facts.items()} | {
+                "fingerprint": fingerprint(take.tracks),
+                "audio_key": np.array(take.key),
+                "words": np.array(self._words),
+            }
+
+        return cached(self.speaker.cache, "survey", self.speaker.key, compute)
+
+    def speech(self, channel: str, phones: Phones) -> Speech | None:
+        speaker = self.speaker
+        key = content_key(speaker.key, speaker.name, speaker.fold, channel, phones, speaker.model is not None)
+        arrays = cached(speaker.cache, "speech", key, lambda: self._measure(channel, phones))
+        return Speech.from_arrays(arrays) if arrays else None
+
+    def _measure(self, channel: str, phones: Phones) -> Arrays:
+        take, narrowband = self._take(channel), band_of(channel) == "narrow"
+        try:
+            table = self._tokens(take, phones, narrowband)
+        except Mismatch:
+            return {}
+        if (table.excluded == "").sum() < _MIN_TOKENS / 2:
+            return {}
+        model = self.speaker.model
+        states = take.states(self._chunks, table, model=model, threads=1) if model else None
+        speech = speech_of(table, frame_features(take.tracks, take.frames_of(table)), states)
+        middle_s = self._chunks[len(self._chunks) // 2][0] / STEPS_PER_S
+        return speech.with_columns(
+            second_half=speech["end_s"] + speech["start_s"] > 2 * middle_s + 0.16,
+            snr_db=np.full(len(speech), take.quality(table).snr_db, np.float32),
+        ).to_arrays()
+
+    def _tokens(self, take: Take, phones: Phones, narrowband: bool) -> pd.DataFrame:
+        if phones == "none":
+            return take.unlabelled()
+        table = self._source[1]
+        if phones == "aligned":
+            table = take.aligned(self._words, narrowband=narrowband) if self._words else table
+            table = fitted(take.tracks, table, narrowband=narrowband, find_offset=False)[0]
+        return take.measured(table, narrowband=narrowband)
+
+    def _take(self, channel: str) -> Take:
+        if channel not in self._takes:
+            samples, seed = self._source[0].samples, int(content_key(self.speaker.name), 16)
+            speech = gather(samples, np.concatenate(self._chunks))
+            copy = degrade(samples, channel, fold=self.speaker.fold, seed=seed, speech=speech)
+            self._takes[channel] = Take(copy, self.speaker.cache)
+        return self._takes[channel]
+
+    @cached_property
+    def _chunks(self) -> list[Array]:
+        """An even number, so that the encoder never hears one half of the speech while describing the other."""
+        return chunk_steps(self._source[1], multiple_of=2)
+
+    @cached_property
+    def _words(self) -> list[str]:
+        table = self._source[1]
+        return list(table.word[table.word != ""].groupby(table.word_index).first())
+
+    @cached_property
+    def _source(self) -> tuple[Audio, pd.DataFrame]:
+        """The speaker's recordings end to end, up to the limit."""
+        if not self.speaker.files:
+            raise InputError("no recording has this speaker's name, as a file or as a folder.")
+        pieces: list[Array] = []
+        tables: list[pd.DataFrame] = []
+        for file in self.speaker.files:
+            audio = read_audio(file)
+            table = _alignment(file, Take(audio.samples, self.speaker.cache))
+            shift_s, words = sum(map(len, pieces)) / RATE_HZ, tables[-1].word_index.max() + 1 if tables else 0
+            index = table.word_index.where(table.word_index < 0, table.word_index + words)
+            tables.append(
+                table.assign(start_s=table.start_s + shift_s, end_s=table.end_s + shift_s, word_index=index)
+            )
+            pieces.append(audio.samples)
+            if sum(map(len, tables)) >= MAX_TOKENS:
+                break
+        table, samples = pd.concat(tables, ignore_index=True), np.concatenate(pieces)
+        kept = table[table.word_index.cummax() < MAX_WORDS].iloc[:MAX_TOKENS]
+        if len(kept) < len(table):
+            samples = samples[: round((kept.end_s.max() + 0.02) * RATE_HZ)]
+        if len(kept) < _MIN_TOKENS:
+            raise InputError(f"there are only {len(kept)} phones, and {_MIN_TOKENS} are needed.")
+        return Audio(samples, audio.source_rate_hz, audio.codec), kept
+
+
+def _alignment(file: Path, take: Take) -> pd.DataFrame:
+    narrowband = take.quality(take.unlabelled()).narrowband
+    if grid := companion(file, ".TextGrid"):
+        table = read_textgrid(grid).tokens
+    elif text := companion(file, ".txt"):
+        table = take.aligned(spoken_words(read_transcript(text), name=text.name), narrowband=narrowband)
+    else:
+        raise InputError(f"{file.name} has no TextGrid or transcript beside it.")
+    return fitted(take.tracks, table, narrowband=narrowband, find_offset=grid is not None)[0]

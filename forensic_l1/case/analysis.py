@@ -56,7 +56,6 @@ _LIBRARIES = (
 )
 _BETTER_FIT = np.log(3)
 _SEPARATORS = 8
-RESULT_SEEN = "Result seen for "
 
 
 @dataclass(frozen=True)
@@ -298,14 +297,3 @@ def _recording(material: Material) -> RecordingResult:
         doubtful_formants=int((used.doubt != "").sum()) if "doubt" in used else 0,
         phonemes=len(set(used.sound) & set(SOUNDS)),
     )
-
-
-def record_run(file: CaseFile, result: Result) -> CaseFile:
-    """Log that a result was seen. Seeing the same one again is not logged twice."""
-    question = f"H1 {file.h1} against H2 {file.h2}" if file.h1 else "no propositions"
-    systems = ", ".join(file.systems) or "all systems"
-    outcome = f"log LR {result.conclusion.log10_lr:+.2f}" if result.conclusion else "L1s ranked"
-    text = f"{RESULT_SEEN}{question}; {systems}; {result.provenance.reference}: {outcome if result.status == 'ok' else 'no result'}"
-    if [entry.text for entry in file.log if entry.text.startswith(RESULT_SEEN)][-1:] == [text]:
-        return file
-    return file.logged(text, results_seen=file.results_seen or result.status == "ok")

@@ -18,10 +18,11 @@ from forensic_l1.case.material import (
     read_material,
     with_phones,
 )
+from forensic_l1.case.speechlike import sounds_like_speech
 from forensic_l1.errors import InputError, Mismatch, NoResult
 from forensic_l1.measure.chunks import chunk_steps
 from forensic_l1.measure.encoder_model import download_model, find_model
-from forensic_l1.measure.fingerprint import SAME_RECORDING, STEP_FRAMES, best_match
+from forensic_l1.measure.fingerprint import STEP_FRAMES, best_match
 from forensic_l1.measure.quality import Quality
 from forensic_l1.measure.recognise import UNRECOGNISED
 from forensic_l1.measure.speech import frame_features, speech_of
@@ -90,7 +91,10 @@ def measure_case(case: Case, *, threads: int = 0, progress: Progress = no_progre
         materials = [
             replace(each, phones="none", tokens=each.take.unlabelled(each.allowed)) for each in materials
         ]
-    return replace(measured, materials=[_finish(each, reference, measured, progress) for each in materials])
+    materials = [_finish(each, reference, measured, progress) for each in materials]
+    odd = [each.name for each in materials if phones == "none" and not sounds_like_speech(each, reference)]
+    refusal = f"{odd[0]} does not sound like speech: it may be music, tones, noise or a whisper." if odd else ""
+    return replace(measured, materials=materials, refusal=refusal)
 
 
 def _channel(materials: list[Material], reference: Reference, phones: Phones) -> str:
@@ -98,10 +102,6 @@ def _channel(materials: list[Material], reference: Reference, phones: Phones) ->
         if each.quality.speech_s < _MIN_SPEECH_S:
             raise NoResult(
                 f"{each.name} holds too little speech to measure, or none. Check the file, channel and ranges."
-            )
-        if phones == "none" and not each.quality.sounds_like_speech:
-            raise NoResult(
-                f"{each.name} does not sound like speech: it may be music, tones, noise or a whisper."
             )
     validated = {each.channel for each in reference.meta.conditions if each.phones == phones}
     if not validated:
@@ -123,9 +123,9 @@ def _channel(materials: list[Material], reference: Reference, phones: Phones) ->
 def _member(materials: list[Material], reference: Reference, channel: str) -> int | None:
     """Find a reference speaker's own recording. Only an unaltered, whole one has held-out scores."""
     for material in materials:
-        number, likeness = best_match(material.take.tracks, reference.fingerprints)
-        if likeness < SAME_RECORDING:
+        if (match := best_match(material.take.tracks, reference.fingerprints)) is None:
             continue
+        number, likeness = match
         names = [*(each.name for each in reference.meta.speakers), *reference.meta.background]
         stored_frames = reference.fingerprints[number].shape[1] * STEP_FRAMES
         whole = (

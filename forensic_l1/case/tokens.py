@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from forensic_l1.case.material import Material
 from forensic_l1.case.measuring import Measured
-from forensic_l1.measure.normalise import formant_scales
-from forensic_l1.measure.speech import Speech, speech_of
+from forensic_l1.measure.normalise import Norms, formant_scales
+from forensic_l1.measure.speech import SOUND_NAMES, Speech
 from forensic_l1.reference.conditions import band_of
 from forensic_l1.reference.store import Reference
 from forensic_l1.storage import Array
@@ -25,6 +24,14 @@ def table_of(materials: Sequence[Material]) -> pd.DataFrame:
     return table.reindex(columns=[*FIRST_COLUMNS, *(name for name in table if name not in FIRST_COLUMNS)])
 
 
+def normalised(table: pd.DataFrame, norms: Norms) -> pd.DataFrame:
+    """Add F1 and F2 as a speaker with the population's mean vocal tract would have them."""
+    used = table[table.excluded == ""]
+    columns = {name: used[name].to_numpy(float) for name in ("f1_hz", "f2_hz", "f3_hz", "duration_ms")}
+    scales = formant_scales(columns | {"sound": pd.Index(SOUND_NAMES).get_indexer(used.sound)}, norms)
+    return table.assign(f1_normalised_hz=table.f1_hz / scales[0], f2_normalised_hz=table.f2_hz / scales[1])
+
+
 def token_rows(
     measured: Measured | None,
     reference: Reference,
@@ -35,12 +42,7 @@ def token_rows(
     table = table_of(measured.materials if measured else [])
     if measured and measured.channel and measured.phones != "none":
         norms = reference.group(f"population/{band_of(measured.channel)}")["norms"]
-        scales = np.array(
-            [formant_scales(speech_of(each.tokens, each.features), norms) for each in measured.materials]
-        )
-        table[["f1_normalised_hz", "f2_normalised_hz"]] = (
-            table[["f1_hz", "f2_hz"]] / scales[table.recording_index, :2]
-        )
+        table = normalised(table, norms)
     for name, values in (shares or {}).items():
         assert speech is not None
         table[f"log10_lr_{name}"] = pd.Series(values, speech["row"]).reindex(table.index, fill_value=0.0)

@@ -61,6 +61,16 @@ class Trials:
         share = isotonic_regression(h1 / both, weights=both).x.clip(1e-12, 1 - 1e-12)
         return float(-(h1 @ np.log2(share) + (both - h1) @ np.log2(1 - share)) / 2)
 
+    def tippett(self, points: int = 200) -> list[tuple[Array, Array]]:
+        """Staircases of log10 LR and share: of H1 speakers at or below it, and of H2 speakers at or above it."""
+        curves = []
+        for values, weights, step in ((self.h1, self.h1_weights, 1), (self.h2, self.h2_weights, -1)):
+            order = np.argsort(values)[::step]
+            keep = np.unique(np.linspace(0, len(order) - 1, points).astype(int))
+            shares = np.repeat(np.append(0, np.cumsum(weights[order])[keep]), 2)[1:-1]
+            curves.append((np.repeat(values[order][keep] / LN10, 2), shares))
+        return curves
+
     def misleading(self, factor: float = 1) -> tuple[float, float]:
         """The shares of H1 speakers, and of H2 speakers, whose LR favours the wrong side by `factor` or more."""
         limit = max(np.log(factor) - 1e-9, 1e-9)

@@ -27,7 +27,6 @@ _DECODER_OPTIONS = {
     "mpeg,mpegts",
     "protocol_whitelist": "none",
 }
-_FORMATS_THAT_STATE_LENGTH = {"wav", "flac", "aiff"}
 _SAME_CHANNEL_CORRELATION = 0.95
 _DEAD_CHANNEL_POWER = 1e-3
 _BLOCK_SAMPLES = 1 << 16
@@ -112,11 +111,18 @@ def _decode(path: Path, channel: int, name: str) -> tuple[Audio, Array]:
         audio = Audio(np.frombuffer(decoded, np.float32), stream.rate, stream.codec.name, stream.channels)
         if len(audio.samples) == 0:
             raise InputError(f"{name}: the recording is empty. Get a fresh copy.")
-        if container.format.name in _FORMATS_THAT_STATE_LENGTH and audio.duration_s < stated_s - 0.5:
-            raise InputError(
-                f"{name}: the file is cut short ({audio.duration_s:.1f} s of {stated_s:.1f} s). Get a fresh copy."
-            )
+        # An MP3 states its length only if it has the header that also states its encoder's delay.
+        states_length = container.format.name in ("flac", "aiff") or (container.format.name == "mp3" and stream.start_time)
+        if (states_length and audio.duration_s < stated_s - 0.5) or _riff_is_short(path):
+            raise InputError(f"{name}: the file is cut short, after {audio.duration_s:.1f} s. Get a fresh copy.")
         return audio, products
+
+
+def _riff_is_short(path: Path) -> bool:
+    """FFmpeg reads a truncated WAV file without a word. A size near 2 or 4 GB marks one that was streamed."""
+    with path.open("rb") as file:
+        kind, size = file.read(4), int.from_bytes(file.read(4), "little")
+    return kind == b"RIFF" and path.stat().st_size + 4096 < size < 0x7F000000
 
 
 def _blocks(container: Any, stream: Any) -> Iterator[Array]:

@@ -33,7 +33,7 @@ for i to n
     start = Get start time of interval: tier, i
     end = Get end time of interval: tier, i
     label$ = Get label of interval: tier, i
-    label$ = backslashTrigraphsToUnicode$ (replace_regex$ (label$, "\\s+", " ", 0))
+    label$ = backslashTrigraphsToUnicode$ (replace$ (replace$ (label$, newline$, " ", 0), tab$, " ", 0))
     appendInfoLine: start, tab$, end, tab$, label$
 endfor
 """

@@ -30,7 +30,9 @@ def spoken_words(text: str, *, name: str = "The transcript") -> list[str]:
             f"{name} has turns by several speakers ({', '.join(dict.fromkeys(turns))}). "
             "Keep only the questioned speaker's words, and choose their time ranges."
         )
-    text = re.sub(_TURN, " ", text, flags=re.M)
+    if re.match(_TURN, text.lstrip()):
+        text = re.sub(_TURN, " ", text, flags=re.M)
+    text = re.sub(r"(?<=\d):0(\d)\b", lambda m: " o'clock" if m[1] == "0" else f" oh {m[1]}", text)
     text = "".join(
         each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
     ).lower()

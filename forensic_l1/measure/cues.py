@@ -181,7 +181,7 @@ CUES = (
     Cue("spectral skewness", "no unit", "Lean of the spectrum above 500 Hz; negative when energy lies high.",
         FRICATIVES, lambda s: s["skewness"]),
     Cue("vowel-like release", "dB", "Level just after a consonant that precedes a pause; high with an added vowel.",
-        CONSONANTS, lambda s: s.where(s["after"] == PAUSE, s.against_vowels("after_db") ), pooled=True),
+        CONSONANTS, lambda s: s.where(s["after"] == PAUSE, s["after_db"] - _mean(s["level_db"][s.vowel]) ), pooled=True),
     Cue("length in clusters", "ms", "Length of a consonant before another in its word, at a standard rate.",
         CONSONANTS, lambda s: s.where(s.in_cluster(), s.duration_ms), log_from=20, pooled=True),
     Cue("pause after words", "ms", "Silence after each word, counting at most 500 ms.",

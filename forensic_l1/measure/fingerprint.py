@@ -12,8 +12,6 @@ from forensic_l1.measure.tracks import Tracks
 from forensic_l1.storage import Array
 
 STEP_FRAMES = 4
-SAME_RECORDING = 0.72
-"""Different readers of one text stay below this, and copies above it."""
 _MIN_STEPS = 100
 
 
@@ -25,16 +23,17 @@ def fingerprint(tracks: Tracks, *, every: int = STEP_FRAMES) -> Array:
     return np.rint(2 * detail[:, ::every]).clip(-127, 127).astype(np.int8)
 
 
-def best_match(tracks: Tracks, stored: Sequence[Array]) -> tuple[int, float]:
-    """The stored fingerprint that correlates best with some stretch of this recording, and how well.
+def best_match(tracks: Tracks, stored: Sequence[Array]) -> tuple[int, float] | None:
+    """The stored fingerprint that this recording shares a stretch with, and their correlation.
 
-    The overlap must cover at least 60% of the shorter of the two.
+    The overlap must cover at least 60% of the shorter of the two. Different readers of one text correlate by
+    up to 0.3 over 25 s and 0.67 over 4.5 s; a copy reaches 0.79 even as a noisy call.
     """
     fine = fingerprint(tracks, every=1).astype(np.float32)
     longest = max(each.shape[1] for each in stored)
     steps = fine.shape[1] // STEP_FRAMES
     if steps < _MIN_STEPS:
-        return 0, 0.0
+        return None
     size = fft.next_fast_len(steps + longest, real=True)
     phases = np.stack([fine[:, phase::STEP_FRAMES][:, :steps] for phase in (0, 2)])
     spectra, own_energy = fft.rfft(phases, size), _running_energy(phases[0])
@@ -53,8 +52,9 @@ def best_match(tracks: Tracks, stored: Sequence[Array]) -> tuple[int, float]:
         both = (own_energy[last] - own_energy[first] + 4 * needed) * (
             energy[last - lags] - energy[first - lags] + 4 * needed
         )
-        best[number] = (products / np.sqrt(both)).max()
-    return int(best.argmax()), float(best.max())
+        correlations = products / np.sqrt(both)
+        best[number] = correlations[correlations > 0.52 + 30 / (last - first)].max(initial=0)
+    return (int(best.argmax()), float(best.max())) if best.any() else None
 
 
 def _running_energy(bands: Array) -> Array:

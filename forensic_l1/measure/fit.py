@@ -22,6 +22,7 @@ _STRETCH_FRAMES = 301
 _MIN_AGREEMENT = 0.4
 """Archive TextGrids reach 0.54 or more on their own audio, even as noisy calls, and 0.25 at most on another's."""
 _OVERRUN_S = 0.1
+_MAX_OUTSIDE = 0.1
 _MIN_STRETCH_AGREEMENT = 0.25
 _LOUDNESS = (
     dict.fromkeys(VOWELS, 1.0)
@@ -100,7 +101,12 @@ def fitted(
     else:
         misfits = fit.misfits
     outside = (tokens.start_s < -_OVERRUN_S) | (tokens.end_s > duration_s + _OVERRUN_S)
-    if outside.mean() > 0.5 or fit.agreement < _MIN_AGREEMENT:
+    if outside.mean() > _MAX_OUTSIDE:
+        raise Mismatch(
+            f"the phones do not fit the audio: they run to {tokens.end_s.max():.1f} s, and the recording ends at {duration_s:.1f} s. "
+            "Check that the alignment is this recording's, and that the recording is whole."
+        )
+    if fit.agreement < _MIN_AGREEMENT:
         raise Mismatch(
             f"the phones do not fit the audio (agreement {fit.agreement:.2f}, where {_MIN_AGREEMENT} is needed). "
             "Check that the alignment or transcript is this recording's."

@@ -6,7 +6,7 @@ import numpy as np
 
 from forensic_l1.inputs.phones import VOWELS
 from forensic_l1.measure.speech import SOUND_NAMES, Speech
-from forensic_l1.storage import Array
+from forensic_l1.storage import Array, Arrays
 
 Norms = Array
 """A population's mean log F1, F2, F3 and duration for each sound; NaN for sounds it did not say."""
@@ -26,7 +26,7 @@ def group_means(values: Array, groups: Array, count: int) -> Array:
     return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
 
 
-def _logs(speech: Speech) -> Array:
+def _logs(speech: Speech | Arrays) -> Array:
     return np.log(np.stack([speech[name] for name in _COLUMNS], axis=1))
 
 
@@ -35,13 +35,13 @@ def fit_norms(speeches: Sequence[Speech]) -> Norms:
     return group_means(logs, np.concatenate([speech["sound"] for speech in speeches]), len(SOUND_NAMES))
 
 
-def _mean_excess(speech: Speech, norms: Norms, rows: Array) -> Array:
+def _mean_excess(speech: Speech | Arrays, norms: Norms, rows: Array) -> Array:
     """Each token is compared with its own sound's norm, so the mix of sounds in the text does not matter."""
     excess = _logs(speech) - norms[speech["sound"]]
     return np.nan_to_num(group_means(excess, np.where(rows, 0, -1), 1)[0])
 
 
-def formant_scales(speech: Speech, norms: Norms) -> Array:
+def formant_scales(speech: Speech | Arrays, norms: Norms) -> Array:
     """How many times higher than the population's this speaker's F1, F2 and F3 lie (log-mean normalisation)."""
     return np.exp(_mean_excess(speech, norms, speech["sound"] < len(VOWELS))[:3])
 

@@ -32,10 +32,6 @@ class Quality:
     def narrowband(self) -> bool:
         return self.bandwidth_hz < WIDEBAND_HZ
 
-    @property
-    def sounds_like_speech(self) -> bool:
-        return self.voiced_pct > 20 and self.pitch_movement_st > 0.07
-
 
 def frames_within(start_s: Array, end_s: Array, count: int) -> Array:
     """Mark the frames that lie in any of these spans."""

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from forensic_l1.case.analysis import RESULT_SEEN, Analysis, propositions_of, scale_of
+from forensic_l1.case.analysis import Analysis, propositions_of, scale_of
 from forensic_l1.case.file import CaseFile
+from forensic_l1.case.log import RESULT_SEEN
 from forensic_l1.case.result import Driver, Result
 from forensic_l1.evidence.propositions import Propositions
 from forensic_l1.inputs.phones import VOWELS, sound_name
@@ -17,18 +18,10 @@ from forensic_l1.report import case_record, figures, wording
 from forensic_l1.report.document import Block, Document, Figure, Heading, Paragraph, Table, facts, table
 from forensic_l1.report.laboratory import Laboratory
 from forensic_l1.report.vowel_shapes import MONOPHTHONGS, population_group, token_group
-from forensic_l1.report.wording import l1_label, percent, signed, span
+from forensic_l1.report.wording import l1_label, ordered, percent, signed, span
 from forensic_l1.systems import COMBINED, SYSTEMS, title_of
 
 TITLE = "Report on a speaker's first language"
-_ORDER = ("phonetic", "vowels", "cues", "accdist", "automatic", "gmm", "encoder", COMBINED)
-
-
-def ordered(result: Result) -> list[str]:
-    """Each family followed by its systems, and the combination last."""
-    return sorted(
-        result.systems, key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER) - 1.5
-    )
 
 
 def figure(drawing: figures.Figure, caption: str) -> Figure:
@@ -132,13 +125,8 @@ class _Report:
             )
             yield from (Paragraph(text=each) for each in wording.disagreements(result))
         else:
-            likelihoods = result.systems[COMBINED].log10_likelihood
-            centred = {
-                l1_label(l1): likelihoods[l1] - float(np.mean(list(likelihoods.values())))
-                for l1 in self._ranked()
-            }
             yield figure(
-                figures.bars(centred, "log likelihood against the average L1"),
+                figures.bars(wording.ranking(result), "log likelihood against the average L1"),
                 "The L1s by combined evidence, unbounded.",
             )
         yield Paragraph(

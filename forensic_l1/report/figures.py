@@ -11,10 +11,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from forensic_l1.evidence.metrics import LN10, Trials
+from forensic_l1.evidence.metrics import Trials
 from forensic_l1.evidence.verbal import Scale
 from forensic_l1.inputs.phones import IPA
-from forensic_l1.report.vowel_shapes import COLOURS, Group, Style, Units, axis_label
+from forensic_l1.report.vowel_shapes import COLOURS, Group, Style, Units, axis_label, density_rows
 
 WIDTH_IN = 6.7
 INK = "#1c2530"
@@ -96,13 +96,14 @@ def evidence_axis(
                 axes.text(sign * (low + high) / 2, -0.7, band, ha="center", va="bottom", fontsize=6.5)
     _signed_bars(axes, list(log10_lrs.values()))
     for row, value in enumerate(log10_lrs.values()):
-        text = f" {value:+.2f} ".replace("-", "−")
+        text = f"\xa0{value:+.2f}\xa0".replace("-", "−")
         axes.text(value, row, text, ha="left" if value >= 0 else "right", va="center", fontsize=7.5)
     axes.set_yticks(range(len(log10_lrs)), list(log10_lrs))
     for label in axes.get_yticklabels():
         label.set_fontweight("bold" if label.get_text() in bold else "normal")
     axes.set(xlim=(-reach, reach), xticks=np.arange(-reach, reach + 1))
-    axes.set_xlabel(f"← supports {sides[1]}        log LR        supports {sides[0]} →")
+    gap = "\xa0" * 8
+    axes.set_xlabel(f"← supports {sides[1]}{gap}log LR{gap}supports {sides[0]} →")
     return figure
 
 
@@ -185,21 +186,13 @@ def vowel_densities(
     vowels = list(dict.fromkeys(vowel for group in (*populations, *recordings) for vowel in group.samples))
     figure, all_axes = panels(0.8 + max(2.0, 0.27 * len(vowels)), len(measures), left=0.35, wspace=0.1)
     for axes, measure in zip(all_axes, measures):
-        curves = [
-            {v: sample.density(measure) for v, sample in group.samples.items()} for group in populations
-        ]
-        tops = {v: max([each[v][1].max() for each in curves if v in each], default=1) for v in vowels}
-        for number, (group, mine) in enumerate(zip(populations, curves)):
-            rows = [
-                [*zip(xs, vowels.index(v) - 0.8 * ys / tops[v]), (np.nan, np.nan)]
-                for v, (xs, ys) in mine.items()
-            ]
+        for number, (group, curves) in enumerate(zip(populations, density_rows(populations, vowels, measure))):
             look = {
                 "color": COLOURS[number % len(COLOURS)],
                 "linestyle": LINES[number % len(LINES)],
                 "linewidth": 1,
             }
-            axes.plot(*np.concatenate(rows or [np.zeros((0, 2))]).T, label=group.name, **look)
+            axes.plot(*curves.T, label=group.name, **look)
         for group in (each for each in recordings if each.samples):
             samples = {
                 vowels.index(vowel): sample.values[:, measure] for vowel, sample in group.samples.items()
@@ -231,18 +224,8 @@ def tippett(
     """For each log LR: the share of H1 speakers at or below it, and of H2 speakers at or above it."""
     figure, all_axes = panels(2.5, len(trials), top=0.5 if len(trials) > 1 else 0.3, wspace=0.12)
     for axes, (title, each) in zip(all_axes, trials.items()):
-        for number, (values, weights) in enumerate(((each.h1, each.h1_weights), (each.h2, each.h2_weights))):
-            order = np.argsort(values)[:: -1 if number else 1]
-            keep = np.unique(np.linspace(0, len(order) - 1, 200).astype(int))
-            xs, ys = values[order][keep] / LN10, 100 * np.cumsum(weights[order])[keep]
-            axes.step(
-                [xs[0], *xs],
-                [0, *ys],
-                where="post",
-                color=COLOURS[number],
-                linestyle=LINES[number],
-                label=sides[number],
-            )
+        for number, (log10_lrs, shares) in enumerate(each.tippett()):
+            axes.plot(log10_lrs, 100 * shares, color=COLOURS[number], linestyle=LINES[number], label=sides[number])
         axes.axvline(0, color="#8a8f98", linewidth=0.6)
         if case_log10_lr is not None:
             axes.axvline(

@@ -5,9 +5,10 @@ import hashlib
 import io
 from pathlib import Path
 
-from forensic_l1.case.analysis import Analysis, record_run
+from forensic_l1.case.analysis import Analysis
 from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, now, read_case_file
 from forensic_l1.case.folder import Case, copy_evidence
+from forensic_l1.case.log import record_run
 from forensic_l1.case.tokens import csv_bytes
 from forensic_l1.errors import InputError
 from forensic_l1.report.document import Block, Clip, Document, Heading

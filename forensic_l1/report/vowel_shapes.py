@@ -1,5 +1,6 @@
 """The geometry of vowel plots, shared by the window and the report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -18,6 +19,7 @@ MEASURES = ("F1", "F2", "duration")
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 """Okabe and Ito's, which readers with any common colour blindness can tell apart."""
 _COVERAGE = 0.68
+_OUTLIER_MADS = 4.5
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,15 @@ class Sample:
         """Closed lines of (F1, F2) around about two thirds of the sample."""
         if style not in ("ellipses", "contours") or len(self.values) < 4:
             return []
+        return self._without_outliers()._outlines(style)
+
+    def _without_outliers(self) -> "Sample":
+        """A few mistracked formants would otherwise set the size of an outline."""
+        deviations = np.abs(self.values - np.median(self.values, axis=0))[:, :2]
+        keep = (deviations <= _OUTLIER_MADS * np.median(deviations, axis=0)).all(axis=1)
+        return Sample(self.values[keep], self.weights[keep]) if keep.sum() >= 4 else self
+
+    def _outlines(self, style: Style) -> list[Array]:
         covariance = self.covariance()[:2, :2]
         if style == "ellipses":
             angles = np.linspace(0, 2 * np.pi, 41)
@@ -103,3 +114,22 @@ def token_group(name: str, tokens: pd.DataFrame, vowels: tuple[str, ...], units:
 def axis_label(measure: int, units: Units) -> str:
     unit = "ms" if measure == 2 else {"normalised": "normalised Hz"}.get(units, units)
     return f"{MEASURES[measure]} ({unit})"
+
+
+def density_rows(groups: Sequence[Group], vowels: Sequence[str], measure: int) -> list[Array]:
+    """For each group, one line of (value, height) that rises from row `n` towards `n - 1` for the nth vowel."""
+    curves = [{vowel: sample.density(measure) for vowel, sample in group.samples.items()} for group in groups]
+    tops = {
+        vowel: max([each[vowel][1].max() for each in curves if vowel in each], default=1) for vowel in vowels
+    }
+    gap = (np.nan, np.nan)
+    return [
+        np.array(
+            [
+                point
+                for v, (xs, ys) in each.items()
+                for point in (*zip(xs, vowels.index(v) - 0.8 * ys / tops[v]), gap)
+            ]
+        ).reshape(-1, 2)
+        for each in curves
+    ]

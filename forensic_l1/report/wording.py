@@ -8,6 +8,7 @@ from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.evidence.verbal import NEITHER, Scale, lr_text
 from forensic_l1.systems import COMBINED, title_of
 
+_ORDER = ("phonetic", "vowels", "cues", "accdist", "automatic", "gmm", "encoder", COMBINED)
 _NAMES_SPELT_OUT = 4
 _DISAGREEMENT = 0.05
 
@@ -160,3 +161,19 @@ def driver_sentence(driver: Driver, sides: tuple[str, str]) -> str:
 
 def speakers_of(side: str) -> str:
     return f"{side} speakers" if side[0].isupper() else f"speakers of {side}"
+
+
+def ordered(result: Result) -> list[str]:
+    """Each family followed by its systems, and the combination last."""
+    return sorted(
+        result.systems, key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER) - 1.5
+    )
+
+
+def ranking(result: Result) -> dict[str, float]:
+    """Each L1's combined log likelihood against the average L1's, best first."""
+    likelihoods = result.systems[COMBINED].log10_likelihood
+    mean = sum(likelihoods.values()) / len(likelihoods)
+    return {
+        l1_label(l1): value - mean for l1, value in sorted(likelihoods.items(), key=lambda item: -item[1])
+    }

@@ -10,7 +10,7 @@
   font: ("DejaVu Sans", "Noto Naskh Arabic", "WenQuanYi Micro Hei"), size: 8.8pt, lang: "en", region: "gb",
   fill: rgb("#1c2530"), ligatures: false,
 )
-#set par(leading: 0.62em, spacing: 1em)
+#set par(leading: 0.62em, spacing: 1.25em)
 #set page(
   paper: "a4",
   margin: (x: 20mm, top: 22mm, bottom: 20mm),
@@ -57,7 +57,7 @@
 )
 #line(length: 100%, stroke: 1.2pt + navy)
 
-#for part in report.blocks {
+#for (number, part) in report.blocks.enumerate() {
   if part.kind == "heading" {
     if part.new_page { pagebreak(weak: true) }
     heading(level: part.level, part.text)
@@ -70,7 +70,9 @@
   } else if part.style == "caution" {
     panel(rgb("#fdf3e4"), rgb("#c26a00"), part.text)
   } else {
-    par(if part.style == "small" { caption(part.text) } else { part.text })
+    // A sentence that introduces a table stays on the table's page.
+    let next = report.blocks.at(number + 1, default: part)
+    block(sticky: next.kind == "table", par(if part.style == "small" { caption(part.text) } else { part.text }))
   }
 }
 

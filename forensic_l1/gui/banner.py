@@ -1,0 +1,55 @@
+"""Messages and progress, shown without blocking the window."""
+
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
+
+from forensic_l1.gui.widgets import button, label, row
+from forensic_l1.gui.worker import Worker
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.message = label()
+        self.message.setAccessibleName("Message")
+        self.setLayout(layout := row(self.message, button("Dismiss", self.hide), grow=self.message))
+        layout.setContentsMargins(10, 4, 6, 4)
+        self.hide()
+
+    def tell(self, text: str, role: str = "lead") -> None:
+        self.message.setText(text)
+        self.setProperty("role", role)
+        self.style().polish(self)
+        self.show()
+
+    def warn(self, text: str) -> None:
+        """Errors name the command line's options, which the window has as controls above the signal."""
+        for option in (" (--channel)", " (--speaker)"):
+            text = text.replace(option, " above the waveform")
+        self.tell(text, "caution")
+
+
+class Status(QStatusBar):
+    def __init__(self, worker: Worker) -> None:
+        super().__init__()
+        self.stage, self.bar = (
+            label(wrap=False),
+            QProgressBar(maximumWidth=220, maximumHeight=16, textVisible=False),
+        )
+        self.bar.setAccessibleName("Progress")
+        self.cancel = button("Cancel", worker.cancel)
+        self.setMinimumHeight(self.cancel.sizeHint().height() + 6)
+        for widget in (self.stage, self.bar, self.cancel):
+            self.addPermanentWidget(widget)
+        worker.progressed.connect(self._progressed)
+        worker.idle.connect(self._set_working)
+        self._set_working()
+
+    def _set_working(self, working: bool = False) -> None:
+        for widget in (self.stage, self.bar, self.cancel):
+            widget.setVisible(working)
+
+    def _progressed(self, stage: str, share: float) -> None:
+        self.stage.setText(stage)
+        self.bar.setRange(0, 100 if share else 0)
+        self.bar.setValue(round(100 * share))
+        self._set_working(True)

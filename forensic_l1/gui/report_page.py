@@ -1,0 +1,115 @@
+"""Step 5: the analyst's own words, a preview, and export, signing and disclosure."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QByteArray, QIODevice, QSignalBlocker, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtPdf import QPdfDocument
+from PySide6.QtPdfWidgets import QPdfView
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
+
+from forensic_l1.gui import dialogs
+from forensic_l1.gui.session import Session
+from forensic_l1.gui.tools import Tools
+from forensic_l1.gui.widgets import button, column, holder, label, row
+from forensic_l1.report.laboratory import load_laboratory
+
+
+class ReportPage(QWidget):
+    def __init__(self, session: Session, tools: Tools) -> None:
+        super().__init__()
+        self.session = session
+        self.exported: Path | None = None
+        self.editors = {
+            name: QPlainTextEdit(accessibleName=name.title(), tabChangesFocus=True)
+            for name in ("opinion", "declaration")
+        }
+        for name, editor in self.editors.items():
+            editor.textChanged.connect(lambda name=name: self._typed(name))
+        self.clips = QCheckBox("Embed short clips of the evidence audio in the HTML")
+        self.export = button("Export the report…", self.export_report, "primary", "Ctrl+E")
+        self.afterwards = [
+            button("Sign…", lambda: tools.sign(self.exported)),
+            button(
+                "Disclosure…", lambda: tools.disclose(self.exported), tip="One archive for the other side"
+            ),
+            button("Show folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.exported)))),
+        ]
+        self.state = label(role="faint")
+        self.document, self.viewer, self._buffer = QPdfDocument(self), QPdfView(), QBuffer(self)
+        self.viewer.setAccessibleName("Preview of the report")
+        self.viewer.setDocument(self.document)
+        self.viewer.setPageMode(QPdfView.PageMode.MultiPage)
+        self.viewer.setZoomMode(QPdfView.ZoomMode.FitToWidth)
+        left = column(
+            label("Your opinion", "heading"),
+            self.editors["opinion"],
+            label("Your declaration", "heading"),
+            self.editors["declaration"],
+            self.clips,
+            self.export,
+            row(*self.afterwards),
+            self.state,
+        )
+        self.setLayout(row(holder(left, width=400), self.viewer, grow=self.viewer))
+        self._pause = QTimer(self, singleShot=True, interval=1200)
+        self._pause.timeout.connect(self.preview)
+        session.opened.connect(self._opened)
+        session.viewed.connect(self.preview)
+        tools.laboratory_changed.connect(self.preview)
+
+    def _opened(self) -> None:
+        self._exported(None)
+        self.document.close()
+        for name, editor in self.editors.items():
+            with QSignalBlocker(editor):
+                editor.setPlainText(getattr(self.session.file.details, name))
+
+    def _typed(self, name: str) -> None:
+        self.session.edit_details(**{name: self.editors[name].toPlainText()})
+        self._pause.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.preview()
+
+    def preview(self) -> None:
+        if not self.isVisible():
+            return
+        self.editors["declaration"].setPlaceholderText(load_laboratory().declaration)
+        ready = self.session.view.result is not None
+        self.export.setEnabled(ready)
+        if ready:
+            self._exported(self.exported)
+            self.session.worker.ask("preview_report", self.session.case, done=self._show)
+        else:
+            self.state.setText("Show the result first (step 4). The report will then appear here.")
+            self.document.close()
+
+    def _show(self, pdf: bytes) -> None:
+        position = self.viewer.verticalScrollBar().value()
+        self.document.close()
+        self._buffer.close()
+        self._buffer.setData(QByteArray(pdf))
+        self._buffer.open(QIODevice.OpenModeFlag.ReadOnly)
+        self.document.load(self._buffer)
+        self.viewer.verticalScrollBar().setValue(position)
+
+    def export_report(self) -> None:
+        if self.session.view.result is None or self.session.folder is None:
+            self.session.problem.emit("Show the result before you export the report.")
+        elif out := dialogs.pick_new(
+            self, "Name a new folder for the report", self.session.folder / "report"
+        ):
+            self.session.worker.ask(
+                "export_report", self.session.case, out, self.clips.isChecked(), done=self._exported
+            )
+
+    def _exported(self, folder: Path | None) -> None:
+        self.exported = folder
+        self.state.setText(
+            f"Last exported to {folder}"
+            if folder
+            else "The report is exported as HTML and PDF, and is a draft until signed."
+        )
+        for each in self.afterwards:
+            each.setEnabled(folder is not None)

@@ -1,0 +1,193 @@
+"""The main window: opening and closing cases, and switching between its screens."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from forensic_l1.case.file import CASE_FILE
+from forensic_l1.case.folder import Case, open_case
+from forensic_l1.errors import InputError
+from forensic_l1.gui import dialogs
+from forensic_l1.gui.banner import Banner, Status
+from forensic_l1.gui.menus import add_menus
+from forensic_l1.gui.references_page import ReferencesPage
+from forensic_l1.gui.session import Session
+from forensic_l1.gui.theme import apply_theme
+from forensic_l1.gui.tools import Tools
+from forensic_l1.gui.welcome import Welcome
+from forensic_l1.gui.widgets import column, holder
+from forensic_l1.gui.workbench import Workbench
+from forensic_l1.gui.worker import Worker
+from forensic_l1.report.outputs import is_signed
+from forensic_l1.storage import config_folder, resource
+
+TITLE = "Forensic L1"
+_MOST_RECENT = 8
+_TEXT_ROLES = {".textgrid": "textgrid", ".txt": "transcript", ".lab": "transcript"}
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.settings = QSettings(str(config_folder() / "window.ini"), QSettings.Format.IniFormat)
+        theme = apply_theme(str(self.settings.value("theme", "System")))
+        self.worker = Worker()
+        self.session = Session(self.worker)
+        self.tools = Tools(self, self.session)
+        self.welcome = Welcome(
+            new=self.new_case, browse=self.browse, demo=self.open_demo, reopen=self.open_path
+        )
+        self.bench, self.references = Workbench(self.session, self.tools, theme), ReferencesPage(self.session)
+        self.banner, self.status, self.screens = Banner(), Status(self.worker), QStackedWidget()
+        for screen in (self.welcome, self.bench, self.references):
+            self.screens.addWidget(screen)
+        self.setCentralWidget(holder(column(self.banner, self.screens, grow=self.screens)))
+        self.setStatusBar(self.status)
+        self.case_actions = add_menus(self)
+        self.setWindowIcon(QIcon(str(resource("icon.svg"))))
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.worker.failed.connect(self.banner.warn)
+        self.worker.cancelled.connect(
+            lambda: self.banner.tell("Cancelled. Press F5 to measure the case again.")
+        )
+        self.session.problem.connect(self.banner.warn)
+        self.session.notice.connect(self.banner.tell)
+        self.session.material_changed.connect(self.banner.hide)
+        self.bench.case.references_wanted.connect(self.show_references)
+        self.bench.signal.player.silent.connect(
+            lambda: self.status.showMessage("There is no audio device, so nothing can be played.", 4000)
+        )
+        self.references.closed.connect(self._show_home)
+        self._show_home()
+
+    def recent(self) -> list[str]:
+        return [
+            each
+            for each in str(self.settings.value("recent", "")).split("\n")
+            if each and (Path(each) / CASE_FILE).exists()
+        ]
+
+    def _show_home(self) -> None:
+        folder = self.session.folder
+        self.welcome.list_recent(self.recent())
+        self.screens.setCurrentWidget(self.bench if folder else self.welcome)
+        self.setWindowTitle(f"{folder.name} - {TITLE}" if folder else TITLE)
+        for action in self.case_actions:
+            action.setEnabled(folder is not None)
+
+    def show_references(self) -> None:
+        self.screens.setCurrentWidget(self.references)
+        chosen = self.session.file.reference if self.session.folder else None
+        self.references.browse(self.session.case.path(chosen) if chosen else None)
+
+    def set_theme(self, name: str) -> None:
+        self.settings.setValue("theme", name)
+        self.bench.set_theme(apply_theme(name))
+
+    def new_case(self) -> None:
+        if path := dialogs.pick_file(self, "Choose the questioned recording", dialogs.RECORDINGS):
+            self.open_path(path)
+
+    def browse(self) -> None:
+        if path := dialogs.pick_file(
+            self, "Open a case or a disclosure archive", f"Cases ({CASE_FILE} *.zip)"
+        ):
+            self.open_path(path)
+
+    def open_demo(self) -> None:
+        self._create(None, dialogs.unused(config_folder() / "demos" / "Demonstration"))
+
+    def open_path(self, path: Path) -> None:
+        """Open a case, or start one from a recording, a disclosure archive or a signed report."""
+        path = path.resolve().parent if path.name == CASE_FILE else path.resolve()
+        if path.is_dir() and not is_signed(path):
+            try:
+                self._opened(open_case(path), path)
+            except InputError as error:
+                self.banner.warn(str(error))
+        elif self.session.folder and path.suffix.lower() in _TEXT_ROLES:
+            self.session.add_file(_TEXT_ROLES[path.suffix.lower()], path, self.bench.signal.number)
+        else:
+            title = (
+                "A signed report is never changed. Name a folder for a copy"
+                if path.is_dir()
+                else "Name a folder for the new case"
+            )
+            if folder := dialogs.pick_new(self, title, path.with_name(f"{path.stem.replace('.', ' ')} case")):
+                self._create(path, folder)
+
+    def _create(self, source: Path | None, folder: Path) -> None:
+        self.worker.progressed.emit("Starting the case", 0)
+        self.worker.ask("create_case", source, folder, done=lambda case: self._opened(case, folder))
+
+    def _opened(self, case: Case, folder: Path) -> None:
+        if self._may_leave():
+            self.session.open(case, folder)
+            self.settings.setValue(
+                "recent", "\n".join(list(dict.fromkeys([str(folder), *self.recent()]))[:_MOST_RECENT])
+            )
+            self.settings.sync()
+            self._show_home()
+
+    def save(self) -> None:
+        if self.session.save():
+            self.status.showMessage("Saved. Every change is also saved as you make it.", 4000)
+
+    def export_tokens(self, suffix: str) -> None:
+        session, number = self.session, self.bench.signal.number
+        assert session.folder is not None
+        suggestion = (
+            session.folder
+            / f"{Path(session.file.recordings[number].audio.stored_name).stem[13:]} corrected{suffix}"
+        )
+        if path := dialogs.pick_new(
+            self, "Export the corrected tokens", suggestion, f"{suffix[1:]} (*{suffix})"
+        ):
+            self.worker.ask(
+                "export_tokens",
+                session.case,
+                number,
+                path,
+                session.view.result is not None,
+                done=self.banner.tell,
+            )
+
+    def _may_leave(self) -> bool:
+        warning = "The last changes could not be saved. Free some disk space and save again, or discard them."
+        return (
+            self.session.save() or dialogs.ask(self, "Unsaved changes", warning, accept="Discard") is not None
+        )
+
+    def close_case(self) -> None:
+        if self._may_leave():
+            self.session.close()
+            self.banner.hide()
+            self._show_home()
+
+    def about(self) -> None:
+        self.banner.tell(
+            f"{TITLE} {version('forensic-l1')}, free software under the GPL, version 3 or later. Work through the five steps from left "
+            "to right. In the signal, drag to select; Tab plays; Ctrl+I, O, N and A zoom; Alt+arrows step through the tokens."
+        )
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Of a recording dropped together with its TextGrid, the recording is opened."""
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        QTimer.singleShot(
+            0, lambda: self.open_path(min(paths, key=lambda path: path.suffix.lower() in _TEXT_ROLES))
+        )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._may_leave():
+            self.session.close()
+            self.worker.stop()
+        else:
+            event.ignore()

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -56,15 +58,8 @@ def analyse(
     """
     sources = [Path(source)] if isinstance(source, str | os.PathLike) else [Path(each) for each in source]
     if not sources or (channel is not None and channel < 1) or not all(0 <= a < b < 1e6 for a, b in ranges_s):
-        raise InputError(
-            "Name a recording. Channels count from 1, and a range runs from 0 s or later to a later time."
-        )
-    choices = {
-        "textgrid": _path(textgrid),
-        "transcript": _path(transcript),
-        "speaker": speaker,
-        "channel": channel,
-    }
+        raise InputError("Name a recording. Channels count from 1, and a range runs from 0 s or later to a later time.")
+    choices = {"textgrid": _path(textgrid), "transcript": _path(transcript), "speaker": speaker, "channel": channel}
     case = _question(h1, h2, systems, reference).put_to(
         _case(sources, _path(out), choices | {"ranges_s": tuple(ranges_s)})
     )
@@ -78,9 +73,7 @@ def _case(sources: list[Path], out: Path | None, choices: dict[str, object]) -> 
     if not (first.is_dir() or first.name == CASE_FILE or first.suffix.lower() == ".zip"):
         return new_case(sources, **choices)
     if len(sources) > 1 or any(choices.values()):
-        raise InputError(
-            "A case already names its recordings, speaker and alignment. Change those in the window."
-        )
+        raise InputError("A case already names its recordings, speaker and alignment. Change those in the window.")
     if first.suffix.lower() != ".zip":
         return replace(open_case(first), cache=None)
     if out is None:
@@ -90,12 +83,14 @@ def _case(sources: list[Path], out: Path | None, choices: dict[str, object]) -> 
     return replace(open_disclosure(first, out), cache=None)
 
 
-def _run(
-    case: Case, out: Path | None, *, report: bool = True, clips: bool = False, progress: Progress
-) -> Analysis:
+def _run(case: Case, out: Path | None, *, report: bool = True, clips: bool = False, progress: Progress) -> Analysis:
     if out is not None:
         case = claim(out, case)
-    analysis = analyse_case(case, progress=progress)
+    with ThreadPoolExecutor(1) as spare:
+        if out is not None and report:
+            # Importing matplotlib overlaps with the encoder, which needs no GIL.
+            spare.submit(import_module, "forensic_l1.report.figures")
+        analysis = analyse_case(case, progress=progress)
     if out is not None:
         progress("Writing the outputs", 0)
         write_outputs(case, analysis, out, report=report, clips=clips)
@@ -106,8 +101,10 @@ def demo_case() -> Case:
     details = Details(
         reference="Demonstration",
         marking=DEMO_MARKING,
-        notes="The recording was made by a speech synthesiser (Piper, voice en_US-john-medium) with an American English "
-        "accent. It shows how the product works, and says nothing about how well.",
+        notes=(
+            "The recording was made by a speech synthesiser (Piper, voice en_US-john-medium) with an American "
+            "English accent. It shows how the product works, and says nothing about how well."
+        ),
     )
     return new_case([resource("demo", "synthetic.ogg")]).changed(details=details, h1="english", h2="spanish")
 
@@ -129,9 +126,7 @@ def batch(
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
     """Analyse each recording in a folder by itself, and return the rows of `summary.csv`."""
-    return run_batch(
-        Path(folder), Path(out), _question(h1, h2, systems, reference), report=report, progress=progress
-    )
+    return run_batch(Path(folder), Path(out), _question(h1, h2, systems, reference), report=report, progress=progress)
 
 
 def measure_phones(

@@ -57,6 +57,11 @@ def content_key(*parts: object) -> str:
     return digest.hexdigest()[:32]
 
 
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file, readable by its owner only, that replaces `path` once it is complete."""
@@ -66,8 +71,7 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = Path(name)
     try:
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
+        _flush(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -97,4 +101,6 @@ def write_together(folder: Path, files: dict[str, bytes]) -> None:
     """Replace several files, in order, only once all of them are safely on disk."""
     with ExitStack() as stack:
         for name, content in reversed(files.items()):
-            stack.enter_context(replacing(folder / name)).write_bytes(content)
+            scratch = stack.enter_context(replacing(folder / name))
+            scratch.write_bytes(content)
+            _flush(scratch)

@@ -9,7 +9,14 @@ from forensic_l1.inputs.alignment import Interval, token_table
 from forensic_l1.inputs.textgrids import write_textgrid
 
 RATE = 16_000
-FORMANTS = {"IY": (300, 2300), "IH": (420, 2000), "EH": (560, 1800), "AA": (750, 1150), "UW": (330, 950), "AE": (700, 1650)}
+FORMANTS = {
+    "IY": (300, 2300),
+    "IH": (420, 2000),
+    "EH": (560, 1800),
+    "AA": (750, 1150),
+    "UW": (330, 950),
+    "AE": (700, 1650),
+}
 ACCENTS = {"north": {}, "south": {"IH": (310, 2250), "AE": (570, 1800)}, "east": {"UW": (350, 1500), "EH": (440, 2000)}}
 
 
@@ -19,7 +26,9 @@ def vowel(formants, seconds, *, pitch=120.0, end_pitch=None, end_formants=None):
     harmonics = np.arange(1, int(7600 / max(pitch, end_pitch or 0)))[:, None]
     hz = harmonics * np.geomspace(pitch, end_pitch or pitch, count)[::80]
     gain = 1 / harmonics * np.ones_like(hz)
-    for start, end in zip([*formants, 3500, 4500, 5600, 6600, 7600], [*(end_formants or formants), 3500, 4500, 5600, 6600, 7600]):
+    for start, end in zip(
+        [*formants, 3500, 4500, 5600, 6600, 7600], [*(end_formants or formants), 3500, 4500, 5600, 6600, 7600]
+    ):
         centre = np.linspace(start, end, hz.shape[1])
         gain = gain * centre**2 / np.hypot(centre**2 - hz**2, (50 + centre / 40) * hz)
     gain = gain / (1 + (hz / 2800) ** 8)

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from forensic_l1.case import corrections, explaining
 from forensic_l1.case.file import CaseFile, Scores
@@ -80,20 +81,17 @@ def analyse_case(case: Case, *, threads: int = 0, progress: Progress = no_progre
     return evaluate(case, measured)
 
 
+# The matrices are small, so a second BLAS thread only spins.
+@threadpool_limits.wrap(1, "blas")
 def evaluate(case: Case, measured: Measured | None) -> Analysis:
     """Apply the corrections and weigh the evidence. With no `measured`, a disclosed case's scores are used."""
     file, reference = case.file, case.reference()
-    propositions, systems = (
-        propositions_of(file, reference),
-        pick_systems(file.systems, reference.meta.systems),
-    )
+    propositions, systems = (propositions_of(file, reference), pick_systems(file.systems, reference.meta.systems))
     latest = corrections.corrected(measured, corrections.current(file)) if measured else None
     facts = {
         "provenance": _provenance(reference, measured),
         "recordings": [_recording(each) for each in latest.materials] if latest else [],
-        "notes": [*measured.notes, *(note for each in measured.materials for note in each.notes)]
-        if measured
-        else [],
+        "notes": [*measured.notes, *(note for each in measured.materials for note in each.notes)] if measured else [],
     }
     try:
         scored, rescored = _scores(file, measured, latest, reference, systems)
@@ -115,18 +113,12 @@ def evaluate(case: Case, measured: Measured | None) -> Analysis:
         | {"status": "ok", "systems": results, "conclusion": conclusion, "word_overlap": scored.word_overlap}
         | {"scores": scored.scores, "corrected_scores": rescored.scores if rescored else None}
     )
-    result.notes.extend(
-        _notes(scored.scores, reference, measured, [each for each in systems if each not in ran])
-    )
+    result.notes.extend(_notes(scored.scores, reference, measured, [each for each in systems if each not in ran]))
     return Analysis(result, token_rows(latest, reference, scored.speech, weigher.token_shares))
 
 
 def _scores(
-    file: CaseFile,
-    measured: Measured | None,
-    latest: Measured | None,
-    reference: Reference,
-    systems: Sequence[System],
+    file: CaseFile, measured: Measured | None, latest: Measured | None, reference: Reference, systems: Sequence[System]
 ) -> tuple[Scored, Scored | None]:
     """Scores with the corrections made blind, and with all that are in force now if those differ."""
     if measured is None or latest is None:
@@ -140,25 +132,20 @@ def _scores(
     return score_case(before, reference, systems), score_case(latest, reference, systems)
 
 
-def _notes(
-    scores: Scores, reference: Reference, measured: Measured | None, idle: Sequence[System]
-) -> list[str]:
+def _notes(scores: Scores, reference: Reference, measured: Measured | None, idle: Sequence[System]) -> list[str]:
     notes = []
     if scores.member is not None:
         notes.append(
-            f"This recording is in the reference, as {reference.meta.speakers[scores.member].name}. The result uses its "
-            "stored scores from models that never heard it, which cannot be traced to sounds or changed by corrections."
+            f"This recording is in the reference, as {reference.meta.speakers[scores.member].name}. The result uses "
+            "its stored scores from models that never heard it, which cannot be traced to sounds or changed by "
+            "corrections."
         )
     if measured is None:
         notes.append(
             "The audio was not disclosed. The result uses the disclosed scores, which cannot be traced to sounds."
         )
-    if needing := [
-        each.name for each in idle if each.labels == "needed" and scores.condition.phones == "none"
-    ]:
-        notes.append(
-            f"With no text, these systems could not run: {', '.join(needing)}. A transcript would add them."
-        )
+    if needing := [each.name for each in idle if each.labels == "needed" and scores.condition.phones == "none"]:
+        notes.append(f"With no text, these systems could not run: {', '.join(needing)}. A transcript would add them.")
     return notes
 
 
@@ -194,9 +181,7 @@ class _Weigher:
         table = fusion.pairwise(likelihoods) / LN10
         result = SystemResult(
             log10_likelihood=dict(zip(self.l1s, likelihoods / LN10)),
-            pairwise={
-                a: {b: table[i, j] for j, b in enumerate(self.l1s) if i != j} for i, a in enumerate(self.l1s)
-            },
+            pairwise={a: {b: table[i, j] for j, b in enumerate(self.l1s) if i != j} for i, a in enumerate(self.l1s)},
         )
         if self.propositions is None:
             return result
@@ -211,9 +196,7 @@ class _Weigher:
                 "log10_lr": reported,
                 "performance": performance,
                 "explanation": explaining.explanation(traced, speech, unbounded=unbounded, reported=reported),
-                "drivers": explaining.drivers(traced, speech, self.sides)
-                if traced.columns and speech
-                else [],
+                "drivers": explaining.drivers(traced, speech, self.sides) if traced.columns and speech else [],
             }
         )
 
@@ -238,9 +221,7 @@ class _Weigher:
             better_fit=self._better_fit(likelihoods, propositions),
             block_range=(by_block.min(), by_block.max()) if len(by_block) > 1 else None,
             separators=[
-                Separator(
-                    title=title, unit=UNITS.get(title, ""), effect=effect, h1_range=first, h2_range=second
-                )
+                Separator(title=title, unit=UNITS.get(title, ""), effect=effect, h1_range=first, h2_range=second)
                 for title, effect in rank_cues(*self.sides, _SEPARATORS)
                 if (first := self.sides[0].range_of(title)) and (second := self.sides[1].range_of(title))
             ],
@@ -255,9 +236,7 @@ class _Weigher:
             return None
         rival = int(np.where(against > 0, self._fused(systems)[1], -np.inf).argmax())
         alone = np.eye(len(against))[rival]
-        narrowed = (
-            Propositions(propositions.h1, alone) if favours_h1 else Propositions(alone, propositions.h2)
-        )
+        narrowed = Propositions(propositions.h1, alone) if favours_h1 else Propositions(alone, propositions.h2)
         return Rival(l1=self.l1s[rival], log10_lr=self._bounded(systems, narrowed))
 
     def _better_fit(self, likelihoods: Array, propositions: Propositions) -> Rival | None:
@@ -275,10 +254,7 @@ def _versions() -> dict[str, str]:
 def _provenance(reference: Reference, measured: Measured | None) -> Provenance:
     encoder = f"{encoder_model.NAME}, SHA-256 {encoder_model.SHA256}" if measured and measured.model else None
     return Provenance(
-        reference=reference.meta.name,
-        reference_sha256=reference.sha256,
-        encoder=encoder,
-        versions=_versions(),
+        reference=reference.meta.name, reference_sha256=reference.sha256, encoder=encoder, versions=_versions()
     )
 
 

@@ -20,9 +20,7 @@ _FORMANT_RANGE_HZ = (100, 6000)
 _CEILING_RANGE_HZ = (2500, RATE_HZ / 2)
 
 
-def propose(
-    tokens: pd.DataFrame, recording: int, row: int, values: dict[str, float], reason: str
-) -> Correction:
+def propose(tokens: pd.DataFrame, recording: int, row: int, values: dict[str, float], reason: str) -> Correction:
     """Check a change against the recording's tokens as they stand. No `values` means exclusion."""
     token = tokens.iloc[row]
     if not reason.strip():
@@ -45,12 +43,7 @@ def propose(
     ):
         raise InputError("A boundary cannot pass the next one. Move that one first.")
     name = f"{sound_name(token.sound)} in '{token.word}'" if token.word else sound_name(token.sound)
-    fields = {
-        "recording": recording,
-        "row": row,
-        "token": f"{name} at {token.start_s:.2f} s",
-        "values": values,
-    }
+    fields = {"recording": recording, "row": row, "token": f"{name} at {token.start_s:.2f} s", "values": values}
     return Correction.model_validate(fields | {"reason": reason.strip()})
 
 
@@ -61,17 +54,13 @@ def add_correction(file: CaseFile, correction: Correction) -> CaseFile:
         corrections = _replacing(file, withdrawn, withdrawn.model_copy(update={"withdrawn": False}))
     else:
         corrections = (*file.corrections, correction.model_copy(update={"after_results": file.results_seen}))
-    return file.logged(
-        f"Corrected {correction.describe()} ({correction.reason})", corrections=corrections, edited=True
-    )
+    return file.logged(f"Corrected {correction.describe()} ({correction.reason})", corrections=corrections, edited=True)
 
 
 def withdraw_correction(file: CaseFile, correction: Correction) -> CaseFile:
     """Take a correction back. One that shaped a result already seen stays on record."""
     same = correction.model_dump(exclude={"after_results"})
-    stored = next(
-        each for each in reversed(file.corrections) if each.model_dump(exclude={"after_results"}) == same
-    )
+    stored = next(each for each in reversed(file.corrections) if each.model_dump(exclude={"after_results"}) == same)
     kept = file.results_seen and not stored.after_results
     corrections = _replacing(file, stored, stored.model_copy(update={"withdrawn": True}) if kept else None)
     return file.logged(f"Withdrew the correction of {correction.describe()}", corrections=corrections)
@@ -94,12 +83,8 @@ def current(file: CaseFile) -> list[Correction]:
 def corrected(measured: Measured, corrections: Sequence[Correction]) -> Measured:
     materials = list(measured.materials)
     for correction in corrections:
-        if correction.recording >= len(materials) or correction.row >= len(
-            materials[correction.recording].tokens
-        ):
-            raise InputError(
-                f"The correction of {correction.token} fits no token. Restore the case from a copy."
-            )
+        if correction.recording >= len(materials) or correction.row >= len(materials[correction.recording].tokens):
+            raise InputError(f"The correction of {correction.token} fits no token. Restore the case from a copy.")
     for number, material in enumerate(materials):
         if mine := [each for each in corrections if each.recording == number]:
             materials[number] = _apply(material, mine, measured)
@@ -125,9 +110,7 @@ def _apply(material: Material, corrections: list[Correction], measured: Measured
         for row in moved | ceilings.keys():
             ceiling_hz = ceilings.get(row, tokens.speaker_ceiling_hz.iloc[row])
             take, token = material.take, tokens.iloc[[row]]
-            columns = measure_tokens(
-                take.samples, take.tracks, token, ceiling_hz=ceiling_hz, exactly=row in ceilings
-            )
+            columns = measure_tokens(take.samples, take.tracks, token, ceiling_hz=ceiling_hz, exactly=row in ceilings)
             for column, values in columns.items():
                 tokens.at[row, column] = values[0].item()
         for (row, column), value in formants.items():

@@ -34,11 +34,7 @@ class Trace:
 
 
 def trace(
-    scored: Scored,
-    reference: Reference,
-    systems: Sequence[System],
-    fusion: Fusion,
-    propositions: Propositions,
+    scored: Scored, reference: Reference, systems: Sequence[System], fusion: Fusion, propositions: Propositions
 ) -> Trace:
     """The path runs from the reference's average speaker, so the untraced share is what sets this one apart."""
     calibration, scores, average = fusion.calibration, scored.mean(fusion.methods), fusion.scores.mean(axis=1)
@@ -68,9 +64,7 @@ def explanation(traced: Trace, speech: Speech | None, *, unbounded: float, repor
     if traced.columns and speech is not None:
         sums = group_sums(traced.shares, speech["sound"], len(SOUND_NAMES))[0]
         terms = [
-            Term(
-                system=system, sound=SOUND_NAMES[sound], measurement=measurement, log10_lr=sums[sound, column]
-            )
+            Term(system=system, sound=SOUND_NAMES[sound], measurement=measurement, log10_lr=sums[sound, column])
             for sound, column in zip(*np.nonzero(sums))
             for system, measurement in [traced.columns[column]]
         ]
@@ -84,9 +78,7 @@ def drivers(traced: Trace, speech: Speech, sides: tuple[Side, Side]) -> list[Dri
     cells: dict[str, list[tuple[int, int]]] = {}
     for sound, column in zip(*np.nonzero(sums)):
         measurement, name = traced.columns[column][1], SOUND_NAMES[sound]
-        title = (
-            _CUES[measurement].title(name) if measurement in _CUES else f"{measurement} of {sound_name(name)}"
-        )
+        title = _CUES[measurement].title(name) if measurement in _CUES else f"{measurement} of {sound_name(name)}"
         cells.setdefault(title, []).append((sound, column))
     totals = {title: float(sum(sums[cell] for cell in members)) for title, members in cells.items()}
     ranked = sorted(totals, key=totals.__getitem__)

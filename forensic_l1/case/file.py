@@ -1,5 +1,6 @@
 """The case file, `case.json`: what was asked, of which evidence, and what the analyst changed."""
 
+import json
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +11,7 @@ from forensic_l1.errors import InputError
 from forensic_l1.evidence.verbal import Scale
 from forensic_l1.inputs.files import require_file
 from forensic_l1.reference.conditions import Condition
+from forensic_l1.storage import content_key
 
 FORMAT = 1
 CASE_FILE = "case.json"
@@ -34,9 +36,7 @@ class Evidence(Frozen):
     @property
     def stored_name(self) -> str:
         """Unique, and safe on every file system whatever `name` holds."""
-        plain = "".join(
-            each if each.isascii() and (each.isalnum() or each in ".-") else "_" for each in self.name
-        )
+        plain = "".join(each if each.isascii() and (each.isalnum() or each in ".-") else "_" for each in self.name)
         return f"{self.sha256[:12]}-{plain[-80:].rstrip('.')}"
 
 
@@ -46,7 +46,7 @@ class Recording(Frozen):
     transcript: Evidence | None = None
     typed_transcript: str = ""
     """If there is one, it is aligned in place of the TextGrid or the transcript file."""
-    channel: int | None = Field(None, ge=1)
+    channel: int | None = Field(default=None, ge=1)
     speaker: str | None = None
     ranges_s: tuple[tuple[Time, Time], ...] = ()
 
@@ -138,15 +138,24 @@ class _Version(BaseModel):
     format: int
 
 
+def _seal(content: dict[str, object]) -> str:
+    return content_key(json.dumps(content | {"seal": ""}, sort_keys=True))
+
+
+def case_bytes(file: CaseFile) -> bytes:
+    """The seal is no signature. It only shows that someone edited the file by hand, so it is not overwritten."""
+    content = file.model_dump(mode="json")
+    return json.dumps(content | {"seal": _seal(content)}, indent=1).encode()
+
+
 def read_case_file(path: Path) -> CaseFile:
     require_file(path, max_bytes=MAX_BYTES)
     try:
         if _Version.model_validate_json(content := path.read_bytes()).format > FORMAT:
             raise InputError(f"{path}: a later version made this case. Upgrade Forensic L1.")
-        return CaseFile.model_validate_json(content)
+        file, stored = CaseFile.model_validate_json(content), json.loads(content)
+        return file if stored.get("seal") == _seal(stored) else file.model_copy(update={"edited": True})
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the file"
-        raise InputError(
-            f"{path}: the case file is damaged ({place}: {first['msg']}). Restore a copy."
-        ) from error
+        raise InputError(f"{path}: the case file is damaged ({place}: {first['msg']}). Restore a copy.") from error

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, Evidence, Recording, read_case_file
+from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, Evidence, Recording, case_bytes, read_case_file
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.audio import MAX_BYTES
 from forensic_l1.inputs.files import companion, require_file
@@ -46,9 +46,7 @@ class Case:
         if not path.is_file():
             raise InputError(f"{evidence.name}: this evidence file is missing. Restore it as {path}.")
         if sha256(path) != evidence.sha256:
-            raise InputError(
-                f"{evidence.name}: this evidence file has changed since it was added. Restore {path}."
-            )
+            raise InputError(f"{evidence.name}: this evidence file has changed since it was added. Restore {path}.")
 
     @property
     def audio_withheld(self) -> bool:
@@ -65,12 +63,7 @@ def admit(path: Path, paths: dict[str, Path]) -> Evidence:
 
 
 def admit_recording(
-    path: Path,
-    paths: dict[str, Path],
-    *,
-    textgrid: Path | None = None,
-    transcript: Path | None = None,
-    **choices: Any,
+    path: Path, paths: dict[str, Path], *, textgrid: Path | None = None, transcript: Path | None = None, **choices: Any
 ) -> Recording:
     """A TextGrid or else a transcript with the recording's stem is used unless one is named."""
     audio = admit(path, paths)
@@ -133,5 +126,5 @@ def _copy(source: Path, target: Path, *, link: bool) -> None:
 def save_case(case: Case, folder: Path) -> Case:
     """Write the case into a folder, and return it as read from there."""
     copy_evidence(case, folder)
-    write_atomically(folder / CASE_FILE, case.file.model_dump_json(indent=1))
+    write_atomically(folder / CASE_FILE, case_bytes(case.file))
     return case_in(folder, case.file)

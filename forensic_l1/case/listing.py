@@ -8,14 +8,7 @@ from typing import Any
 import pandas as pd
 
 from forensic_l1.case.folder import new_case
-from forensic_l1.case.material import (
-    MIN_TOKENS_TO_CHECK,
-    Material,
-    aligned,
-    blaming,
-    read_material,
-    with_phones,
-)
+from forensic_l1.case.material import MIN_TOKENS_TO_CHECK, Material, aligned, blaming, read_material, with_phones
 from forensic_l1.case.tokens import table_of
 from forensic_l1.errors import InputError, message_of
 from forensic_l1.inputs.textgrids import write_textgrid
@@ -61,9 +54,7 @@ def measure_recordings(
     return pd.concat(tables, ignore_index=True) if tables else table_of([]), notes, errors
 
 
-def align_recording(
-    recording: Path, out: Path, *, progress: Progress = no_progress, **options: Any
-) -> pd.DataFrame:
+def align_recording(recording: Path, out: Path, *, progress: Progress = no_progress, **options: Any) -> pd.DataFrame:
     """Write a TextGrid for a transcript, unless the words do not sound like the recording."""
     if out.exists():
         raise InputError(

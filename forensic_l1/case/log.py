@@ -43,9 +43,7 @@ def with_question(file: CaseFile, changes: dict[str, Any]) -> CaseFile:
 def with_material(file: CaseFile, recordings: Sequence[Recording], reference: Evidence | None) -> CaseFile:
     """Change the recordings, how they are read, or the reference. Tokens may change, so corrections lapse."""
     events = [
-        f"Removed {each.audio.name}"
-        for each in file.recordings
-        if each.audio not in [one.audio for one in recordings]
+        f"Removed {each.audio.name}" for each in file.recordings if each.audio not in [one.audio for one in recordings]
     ]
     events += [f"Chose {_choices(each)}" for each in recordings if each not in file.recordings]
     if reference != file.reference:
@@ -61,18 +59,18 @@ def with_material(file: CaseFile, recordings: Sequence[Recording], reference: Ev
     events += [f"No longer applies: {each.describe()}" for each in file.corrections if each not in kept]
     for text in events:
         file = file.logged(text)
-    return file.model_copy(
-        update={"recordings": tuple(recordings), "reference": reference, "corrections": tuple(kept)}
-    )
+    return file.model_copy(update={"recordings": tuple(recordings), "reference": reference, "corrections": tuple(kept)})
 
 
 def _choices(recording: Recording) -> str:
     source = recording.textgrid or recording.transcript
     parts = [
         recording.audio.name,
-        f"a typed transcript of {len(recording.typed_transcript.split())} words"
-        if recording.typed_transcript
-        else source and source.name,
+        (
+            f"a typed transcript of {len(recording.typed_transcript.split())} words"
+            if recording.typed_transcript
+            else source and source.name
+        ),
         recording.channel and f"channel {recording.channel}",
         recording.speaker and f"speaker {recording.speaker}",
         *(f"{start:.2f} to {end:.2f} s" for start, end in recording.ranges_s),

@@ -78,36 +78,27 @@ def read_material(case: Case, recording: Recording) -> Material:
     take = Take(audio.samples, case.cache)
     allowed = _allowed(recording, len(take.tracks.mel))
     stretches = take.unlabelled(allowed)
-    described = (
-        f"{audio.codec}, {audio.source_rate_hz} Hz, {audio.channels} channel{'s' * (audio.channels > 1)}"
-    )
+    described = f"{audio.codec}, {audio.source_rate_hz} Hz, {audio.channels} channel{'s' * (audio.channels > 1)}"
     material = Material(recording.name, take, described, allowed, "none", stretches, take.quality(stretches))
     if recording.typed_transcript:
         words = spoken_words(recording.typed_transcript)
-        return replace(
-            material, phones="aligned", words=words, source="a typed transcript and the built-in aligner"
-        )
+        return replace(material, phones="aligned", words=words, source="a typed transcript and the built-in aligner")
     if text := recording.transcript if grid is None else None:
         words = spoken_words(read_transcript(case.path(text)), name=text.name)
-        return replace(
-            material, phones="aligned", words=words, source=f"{text.name} and the built-in aligner"
-        )
+        return replace(material, phones="aligned", words=words, source=f"{text.name} and the built-in aligner")
     if grid is None or alignment is None:
         return material
 
     tokens, late_s, notes = alignment.tokens, 0.0, alignment.notes
     if len(tokens) >= MIN_TOKENS_TO_CHECK and len(stretches):
         with blaming(grid.name):
-            tokens, late_s = fitted(
-                take.tracks, tokens, narrowband=material.quality.narrowband, find_offset=True
-            )
+            tokens, late_s = fitted(take.tracks, tokens, narrowband=material.quality.narrowband, find_offset=True)
     if late_s:
-        notes += (
-            f"The TextGrid ran {abs(late_s) * 1000:.0f} ms {'late' if late_s > 0 else 'early'}, and was moved.",
-        )
+        notes += (f"The TextGrid ran {abs(late_s) * 1000:.0f} ms {'late' if late_s > 0 else 'early'}, and was moved.",)
     tokens = _excluding(tokens, ~allowed, OUTSIDE)
     if alignment.others_s and recording.channel is None:
-        others = frames_within(*(np.array(alignment.others_s).T - late_s), len(allowed))
+        spans_s = np.array(alignment.others_s) - late_s
+        others = frames_within(spans_s[:, 0], spans_s[:, 1], len(allowed))
         tokens, allowed = _excluding(tokens, others, OVERLAP), allowed & ~others
     usable = tokens[tokens.excluded == ""]
     return replace(
@@ -142,9 +133,7 @@ def _excluding(tokens: pd.DataFrame, frames: Array, reason: str) -> pd.DataFrame
 
 def band_limited(material: Material) -> Material:
     """Bring audio to the telephone band that the reference's narrowband copies have."""
-    return replace(
-        material, take=Take(telephone_band(material.take.samples), material.take.cache), narrowband=True
-    )
+    return replace(material, take=Take(telephone_band(material.take.samples), material.take.cache), narrowband=True)
 
 
 def aligned(material: Material, progress: Progress = no_progress) -> Material:
@@ -152,12 +141,8 @@ def aligned(material: Material, progress: Progress = no_progress) -> Material:
     take, narrowband = material.take, material.narrowband or material.quality.narrowband
     steps = np.flatnonzero(material.allowed[:: FRAMES_PER_S // STEPS_PER_S])
     joined = take if material.allowed.all() else Take(gather(take.samples, steps), take.cache)
-    with blaming(
-        f"{material.name}, aligned from {material.source.removesuffix(' and the built-in aligner')}"
-    ):
-        tokens = joined.aligned(
-            material.words, narrowband=narrowband, progress=partial(progress, "Aligning the words")
-        )
+    with blaming(f"{material.name}, aligned from {material.source.removesuffix(' and the built-in aligner')}"):
+        tokens = joined.aligned(material.words, narrowband=narrowband, progress=partial(progress, "Aligning the words"))
         if joined is not take:
             skipped_s = (steps - np.arange(len(steps))) / STEPS_PER_S
             for name, nudge in (("start_s", 1e-6), ("end_s", -1e-6)):

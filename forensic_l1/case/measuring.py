@@ -20,6 +20,7 @@ from forensic_l1.case.material import (
 )
 from forensic_l1.case.speechlike import sounds_like_speech
 from forensic_l1.errors import InputError, Mismatch, NoResult
+from forensic_l1.measure import encoder
 from forensic_l1.measure.chunks import chunk_steps
 from forensic_l1.measure.encoder_model import download_model, find_model
 from forensic_l1.measure.fingerprint import STEP_FRAMES, best_match
@@ -55,29 +56,28 @@ class Measured:
 def get_model(progress: Progress) -> tuple[Path | None, tuple[str, ...]]:
     """The encoder's model, fetched if need be, or a note on why there is none."""
     try:
-        return find_model() or download_model(
-            partial(progress, "Fetching the encoder's model (once only)")
-        ), ()
+        return find_model() or download_model(partial(progress, "Fetching the encoder's model (once only)")), ()
     except InputError:
-        return None, (
-            "The encoder's model is not installed, so the other systems ran under their own calibration.",
-        )
+        return None, ("The encoder's model is not installed, so the other systems ran under their own calibration.",)
 
 
 def measure_case(case: Case, *, threads: int = 0, progress: Progress = no_progress) -> Measured:
     """`threads` limits the encoder; 0 uses every core."""
     reference = case.reference()
     systems = pick_systems(case.file.systems, reference.meta.systems)
+    wants_encoder = any(each.name == "encoder" for each in systems)
+    if wants_encoder and (installed := find_model()):
+        encoder.preload(installed, threads)
     progress("Reading the recording", 0)
     materials = [read_material(case, recording) for recording in case.file.recordings]
     phones = max((each.phones for each in materials), key=PHONES.index)
     try:
         channel = _channel(materials, reference, phones)
         member = _member(materials, reference, channel)
-    except NoResult as refusal:
+    except NoResult as error:
         listed = [with_phones(each) if each.phones == "textgrid" else each for each in materials]
-        return Measured(listed, refusal=str(refusal))
-    model, notes = get_model(progress) if any(each.name == "encoder" for each in systems) else (None, ())
+        return Measured(listed, refusal=str(error))
+    model, notes = get_model(progress) if wants_encoder else (None, ())
     measured = Measured([], channel, phones, model, threads, member, notes)
     if band_of(channel) == "narrow":
         materials = [band_limited(each) for each in materials]
@@ -85,12 +85,8 @@ def measure_case(case: Case, *, threads: int = 0, progress: Progress = no_progre
         if reading := _as_reading(materials, reference, measured, progress):
             return replace(measured, phones="aligned", materials=[reading])
         if any(each.phones != "none" for each in materials):
-            measured = replace(
-                measured, notes=(*notes, "One recording has no text, so all were analysed without.")
-            )
-        materials = [
-            replace(each, phones="none", tokens=each.take.unlabelled(each.allowed)) for each in materials
-        ]
+            measured = replace(measured, notes=(*notes, "One recording has no text, so all were analysed without."))
+        materials = [replace(each, phones="none", tokens=each.take.unlabelled(each.allowed)) for each in materials]
     materials = [_finish(each, reference, measured, progress) for each in materials]
     odd = [each.name for each in materials if phones == "none" and not sounds_like_speech(each, reference)]
     refusal = f"{odd[0]} does not sound like speech: it may be music, tones, noise or a whisper." if odd else ""
@@ -105,9 +101,7 @@ def _channel(materials: list[Material], reference: Reference, phones: Phones) ->
             )
     validated = {each.channel for each in reference.meta.conditions if each.phones == phones}
     if not validated:
-        raise NoResult(
-            "This reference was not validated without a TextGrid. Give one, or use a full reference."
-        )
+        raise NoResult("This reference was not validated without a TextGrid. Give one, or use a full reference.")
     qualities = [each.quality for each in materials]
     worst: Quality = replace(
         qualities[0],
@@ -115,9 +109,7 @@ def _channel(materials: list[Material], reference: Reference, phones: Phones) ->
         snr_db=min(each.snr_db for each in qualities),
         clipped_pct=max(each.clipped_pct for each in qualities),
     )
-    return match_channel(
-        worst, {name: snr for name, snr in reference.meta.least_snr_db.items() if name in validated}
-    )
+    return match_channel(worst, {name: snr for name, snr in reference.meta.least_snr_db.items() if name in validated})
 
 
 def _member(materials: list[Material], reference: Reference, channel: str) -> int | None:
@@ -128,10 +120,7 @@ def _member(materials: list[Material], reference: Reference, channel: str) -> in
         number, likeness = match
         names = [*(each.name for each in reference.meta.speakers), *reference.meta.background]
         stored_frames = reference.fingerprints[number].shape[1] * STEP_FRAMES
-        whole = (
-            abs(stored_frames - len(material.allowed)) < 50
-            and not (material.tokens.excluded == OUTSIDE).any()
-        )
+        whole = abs(stored_frames - len(material.allowed)) < 50 and not (material.tokens.excluded == OUTSIDE).any()
         whole &= material.phones == "textgrid" or bool(material.allowed.all())
         unaltered = likeness >= _IDENTICAL and channel == next(iter(reference.meta.least_snr_db))
         if whole and unaltered and len(materials) == 1 and number < len(reference.meta.speakers):
@@ -157,9 +146,7 @@ def _finish(material: Material, reference: Reference, measured: Measured, progre
     if material.phones != "none" and len(speech) >= MIN_TOKENS_TO_CHECK:
         with blaming(f"{material.name}, aligned from {material.source}"):
             rows = speech["row"][check_labels(reference.group("label-check"), speech, measured.channel)]
-        tokens = tokens.assign(
-            excluded=tokens.excluded.where(~np.isin(np.arange(len(tokens)), rows), UNRECOGNISED)
-        )
+        tokens = tokens.assign(excluded=tokens.excluded.where(~np.isin(np.arange(len(tokens)), rows), UNRECOGNISED))
     return replace(material, tokens=tokens, features=features, chunks=chunks, states=states)
 
 

@@ -52,9 +52,7 @@ def score_case(measured: Measured, reference: Reference, systems: Sequence[Syste
     if measured.refusal:
         raise NoResult(measured.refusal)
     systems = [
-        each
-        for each in systems
-        if can_run(each, measured.phones) and (each.name != "encoder" or measured.model)
+        each for each in systems if can_run(each, measured.phones) and (each.name != "encoder" or measured.model)
     ]
     if not systems:
         raise NoResult(
@@ -83,9 +81,7 @@ def score_case(measured: Measured, reference: Reference, systems: Sequence[Syste
                 "The recording is in the reference, which holds no held-out scores for it in this condition."
             )
         held_out = {method.name: [row.tolist()] for (_, method), row in zip(methods, stored)}
-        return Scored(
-            Scores(condition=condition, methods=held_out, member=measured.member), speech, (), overlap
-        )
+        return Scored(Scores(condition=condition, methods=held_out, member=measured.member), speech, (), overlap)
 
     blocks = [reading] if condition.same_words else _blocks(speech, condition, reference)
     scores = {
@@ -113,7 +109,5 @@ def _blocks(speech: Speech, condition: Condition, reference: Reference) -> list[
     """The models for other words were validated on halves of a reference speaker's speech, so that is a block."""
     half = condition.model_copy(update={"length": "half"}).key
     size = next((each.tokens for each in reference.meta.conditions if each.key == half), condition.tokens)
-    edges = (
-        np.linspace(0, len(speech), math.ceil(len(speech) / (_BLOCK_SLACK * size)) + 1).round().astype(int)
-    )
+    edges = np.linspace(0, len(speech), math.ceil(len(speech) / (_BLOCK_SLACK * size)) + 1).round().astype(int)
     return [speech.between(first, last) for first, last in zip(edges, edges[1:])]

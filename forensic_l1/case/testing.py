@@ -44,9 +44,7 @@ def _analyse(reference: Path, systems: tuple[str, ...], files: list[Path]) -> Re
     if not files:
         return "No recording has this speaker's name."
     try:
-        result = analyse_case(
-            new_case(files).with_reference(reference).changed(systems=systems), threads=1
-        ).result
+        result = analyse_case(new_case(files).with_reference(reference).changed(systems=systems), threads=1).result
     except InputError as error:
         return str(error)
     return result if result.status == "ok" else " ".join(result.reasons)
@@ -63,30 +61,28 @@ def test_corpus(
     table = read_corpus(folders, where=where)
     if any(each.name == "encoder" for each in pick_systems(systems, reference.meta.systems)):
         get_model(progress)
-    outcomes = list(
-        spread(partial(_analyse, reference.path, tuple(systems)), list(table.files), "Analysing", progress)
-    )
+    outcomes = list(spread(partial(_analyse, reference.path, tuple(systems)), list(table.files), "Analysing", progress))
     l1s = [l1 for l1 in reference.meta.l1s if l1 != OTHER]
-    speakers = [
-        _tested(name, l1, outcome, l1s) for name, l1, outcome in zip(table.speaker, table.language, outcomes)
-    ]
-    known = [
-        (l1s.index(l1), each)
-        for l1, each in zip(table.language, outcomes)
-        if l1 in l1s and isinstance(each, Result)
-    ]
-    figures, counts = {}, []
+    speakers = [_tested(name, l1, outcome, l1s) for name, l1, outcome in zip(table.speaker, table.language, outcomes)]
+    figures, counts = summarise(list(table.language), outcomes, l1s)
+    speakers.sort(key=lambda each: (each.l1, each.speaker))
+    return Test(reference=reference.meta.name, l1s=l1s, systems=figures, confusions=counts, speakers=speakers)
+
+
+def summarise(
+    truths: Sequence[str], outcomes: Sequence[Result | str], l1s: list[str]
+) -> tuple[dict[str, Figures], list[list[int]]]:
+    """Each system's figures and the combined confusions, over the speakers of these L1s who got a result."""
+    known = [(l1s.index(l1), each) for l1, each in zip(truths, outcomes) if l1 in l1s and isinstance(each, Result)]
+    figures, counts = {}, list[list[int]]()
     for name in dict.fromkeys(name for _, result in known for name in result.systems):
         labels = np.array([label for label, result in known if name in result.systems])
         entries = [result.systems[name] for _, result in known if name in result.systems]
         likelihoods = LN10 * np.array([[each.log10_likelihood[l1] for l1 in l1s] for each in entries])
-        pairwise = LN10 * np.array(
-            [[[each.pairwise[a].get(b, 0) for b in l1s] for a in l1s] for each in entries]
-        )
+        pairwise = LN10 * np.array([[[each.pairwise[a].get(b, 0) for b in l1s] for a in l1s] for each in entries])
         figures[name] = figures_of(likelihoods, labels, pairwise)
         counts = confusions(likelihoods, labels).tolist() if name == COMBINED else counts
-    speakers.sort(key=lambda each: (each.l1, each.speaker))
-    return Test(reference=reference.meta.name, l1s=l1s, systems=figures, confusions=counts, speakers=speakers)
+    return figures, counts
 
 
 def _tested(speaker: str, l1: str, outcome: Result | str, listed: list[str]) -> Tested:
@@ -99,8 +95,6 @@ def _tested(speaker: str, l1: str, outcome: Result | str, listed: list[str]) -> 
         l1=l1,
         condition=outcome.scores.condition.key,
         best=max(likelihoods, key=likelihoods.__getitem__),
-        closest=min(combined.pairwise[l1][rival] for rival in listed if rival != l1)
-        if l1 in listed
-        else None,
+        closest=min(combined.pairwise[l1][rival] for rival in listed if rival != l1) if l1 in listed else None,
         log10_likelihood=likelihoods,
     )

@@ -16,10 +16,7 @@ FIRST_COLUMNS = ("recording", "word", "phone", "start_s", "end_s", "f1_hz", "f2_
 
 
 def table_of(materials: Sequence[Material]) -> pd.DataFrame:
-    tables = [
-        each.tokens.assign(recording=each.name, recording_index=number)
-        for number, each in enumerate(materials)
-    ]
+    tables = [each.tokens.assign(recording=each.name, recording_index=number) for number, each in enumerate(materials)]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     return table.reindex(columns=[*FIRST_COLUMNS, *(name for name in table if name not in FIRST_COLUMNS)])
 

@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +13,10 @@ from forensic_l1.cli.console import BAD_INPUT, complain
 from forensic_l1.errors import InputError, message_of
 
 app = typer.Typer(
-    help="How strongly does English speech support one first language (L1) over another? "
-    "With no command, or with a case folder or recording, the window opens.",
+    help=(
+        "How strongly does English speech support one first language (L1) over another? With no command, or with a "
+        "case folder or recording, the window opens."
+    ),
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -57,6 +60,8 @@ def version() -> None:
 
 
 def main() -> None:
+    # Cores are shared out by process and by the encoder; BLAS threads would only compete with them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -25,26 +25,17 @@ if TYPE_CHECKING:
     from forensic_l1.case.result import Result
 
 H1 = Annotated[
-    str,
-    typer.Option(
-        "--h1", metavar="L1[,L1...]", help="The first proposition. Weights: mandarin:3,cantonese:1."
-    ),
+    str, typer.Option("--h1", metavar="L1[,L1...]", help="The first proposition. Weights: mandarin:3,cantonese:1.")
 ]
 H2 = Annotated[str, typer.Option("--h2", metavar="L1[,L1...]|rest", help="The second proposition.")]
-TextGrid = Annotated[
-    Path | None, typer.Option(metavar="F", help="Default: the TextGrid with the recording's stem.")
-]
+TextGrid = Annotated[Path | None, typer.Option(metavar="F", help="Default: the TextGrid with the recording's stem.")]
 Transcript = Annotated[Path | None, typer.Option(metavar="F", help="A text file of what was said.")]
-Speaker = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Whose tiers to use, if the TextGrid has several.")
-]
+Speaker = Annotated[str | None, typer.Option(metavar="NAME", help="Whose tiers to use, if the TextGrid has several.")]
 Channel = Annotated[int | None, typer.Option(min=1, help="The channel to use, counted from 1.")]
 Ranges = Annotated[
     list[str] | None, typer.Option("--range", metavar="START-END", help="Use only these seconds. Repeatable.")
 ]
-Report = Annotated[
-    bool, typer.Option("--report/--no-report", help="Whether to write the HTML and PDF reports.")
-]
+Report = Annotated[bool, typer.Option("--report/--no-report", help="Whether to write the HTML and PDF reports.")]
 
 
 def _ranges(options: list[str] | None) -> tuple[tuple[float, float], ...]:
@@ -69,8 +60,7 @@ def _announce(result: "Result", out: Path) -> None:
     for name, system in result.systems.items():
         ranked = sorted(system.log10_likelihood, key=system.log10_likelihood.__getitem__, reverse=True)
         print(
-            f"  {name:10} "
-            + (", ".join(ranked[:3]) if system.log10_lr is None else f"log LR {system.log10_lr:+.2f}")
+            f"  {name:10} " + (", ".join(ranked[:3]) if system.log10_lr is None else f"log LR {system.log10_lr:+.2f}")
         )
     print(f"Outputs are in {out}")
     if result.status != "ok":
@@ -81,8 +71,7 @@ def analyse(
     sources: Annotated[
         list[Path],
         typer.Argument(
-            metavar="RECORDING...|CASE",
-            help="Recordings of one speaker, a case folder or a disclosure archive.",
+            metavar="RECORDING...|CASE", help="Recordings of one speaker, a case folder or a disclosure archive."
         ),
     ],
     out: OutFolder,
@@ -95,9 +84,7 @@ def analyse(
     h2: H2 = "",
     reference: ReferenceFile = None,
     systems: Systems = "",
-    case_reference: Annotated[
-        str, typer.Option(help="The case's own reference number, for the report.")
-    ] = "",
+    case_reference: Annotated[str, typer.Option(help="The case's own reference number, for the report.")] = "",
     analyst: Annotated[str, typer.Option(help="The analyst's name, for the report.")] = "",
     question: Annotated[str, typer.Option(help="The question that was asked.")] = "",
     notes: Annotated[str, typer.Option(help="Notes for the report.")] = "",
@@ -213,20 +200,13 @@ def measure(
         or out.name.lower() == "speakers.csv"
         or (out.parent / "manifest.json.p7s").exists()
     ):
-        raise InputError(
-            f"{out}: name a .csv file that is neither a speaker table nor part of a signed report."
-        )
+        raise InputError(f"{out}: name a .csv file that is neither a speaker table nor part of a signed report.")
     if source.is_dir() and (textgrid or transcript):
         raise InputError("With a folder, put each recording's TextGrid or transcript beside it.")
     files = find_recordings(source) if source.is_dir() else [source]
     with workers(jobs), progress_bar() as progress:
         table, notes, errors = measure_recordings(
-            files,
-            textgrid=textgrid,
-            transcript=transcript,
-            speaker=speaker,
-            channel=channel,
-            progress=progress,
+            files, textgrid=textgrid, transcript=transcript, speaker=speaker, channel=channel, progress=progress
         )
     for note in notes:
         print(note)

@@ -14,23 +14,17 @@ NO_RESULT = 3
 
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the outputs.")]
 ReferenceFile = Annotated[
-    Path | None,
-    typer.Option("--reference", metavar="R", help="A reference file, or 'bundled' (the default)."),
+    Path | None, typer.Option("--reference", metavar="R", help="A reference file, or 'bundled' (the default).")
 ]
 Systems = Annotated[
     str,
-    typer.Option(
-        metavar="A,B", help="From vowels, cues, accdist, gmm, encoder, phonetic, automatic. Default: all."
-    ),
+    typer.Option(metavar="A,B", help="From vowels, cues, accdist, gmm, encoder, phonetic, automatic. Default: all."),
 ]
 Where = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN=VALUE", help="Select speakers; also != < > <= >=. Repeatable."),
+    list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Select speakers; also != < > <= >=. Repeatable.")
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one per core.")]
-Dask = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler, or 'local' to start one.")
-]
+Dask = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler, or 'local' to start one.")]
 
 
 def reference_path(option: Path | None) -> Path | None:

@@ -46,9 +46,7 @@ def build(
     from forensic_l1.parallel import workers
     from forensic_l1.reference.build import Recipe, build_reference
 
-    recipe = Recipe(
-        names(systems), where or (), names(channels), min_speakers=min_speakers, name=name, credit=credit
-    )
+    recipe = Recipe(names(systems), where or (), names(channels), min_speakers=min_speakers, name=name, credit=credit)
     with workers(jobs, dask), progress_bar() as progress:
         build_reference(folders, out, recipe.quick() if quick else recipe, progress)
     show(out)
@@ -64,20 +62,16 @@ def show(
 
     opened = load_reference(reference_path(reference))
     meta = opened.meta
-    print(
-        f"{meta.name}\n{meta.credit}".strip()
-        + f"\nSHA-256 {opened.sha256}\nSystems: {', '.join(meta.systems)}"
-    )
-    print(
-        f"{len(meta.speakers)} speakers, and {len(meta.background)} more who only fitted the background models:"
-    )
+    print(f"{meta.name}\n{meta.credit}".strip() + f"\nSHA-256 {opened.sha256}\nSystems: {', '.join(meta.systems)}")
+    print(f"{len(meta.speakers)} speakers, and {len(meta.background)} more who only fitted the background models:")
     for l1 in meta.l1s:
         make_up = single(opened, "", l1).make_up()
         print(f"  {l1:12}{make_up['speakers']:>4}  {make_up['sex']}; {make_up['country']}")
     print("Validated conditions:")
     for (channel, phones), count in Counter((each.channel, each.phones) for each in meta.conditions).items():
         print(
-            f"  {channel:10} phones: {phones:9} {count} kinds of text and length, SNR from {meta.least_snr_db[channel]:.0f} dB"
+            f"  {channel:10} phones: {phones:9} {count} kinds of text and length, SNR from "
+            f"{meta.least_snr_db[channel]:.0f} dB"
         )
     print(*meta.notes, sep="\n")
 
@@ -109,15 +103,9 @@ def validate(
     from forensic_l1.report import validating
 
     if shuffle and (not folders or preset or reference):
-        raise InputError(
-            "--shuffle trains on shuffled labels, so it needs a corpus folder and no preset or reference."
-        )
+        raise InputError("--shuffle trains on shuffled labels, so it needs a corpus folder and no preset or reference.")
     recipe = Recipe(
-        names(systems),
-        where or (),
-        min_speakers=min_speakers,
-        credit=credit,
-        shuffle_seed=0 if shuffle else None,
+        names(systems), where or (), min_speakers=min_speakers, credit=credit, shuffle_seed=0 if shuffle else None
     )
     with workers(jobs, dask), progress_bar() as progress:
         document = validating.validate(

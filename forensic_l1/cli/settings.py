@@ -10,9 +10,7 @@ import typer
 from forensic_l1.cli.console import progress_bar
 
 model_app = typer.Typer(help="Get the encoder's model.", no_args_is_help=True)
-cache_app = typer.Typer(
-    help="Show or clear the measurements kept for building references.", no_args_is_help=True
-)
+cache_app = typer.Typer(help="Show or clear the measurements kept for building references.", no_args_is_help=True)
 
 
 def laboratory(
@@ -35,17 +33,13 @@ def laboratory(
     settings = load_laboratory().model_copy(update=changes)
     if changes:
         save_laboratory(settings)
-    print(
-        f"Name: {settings.name}\nLogo: {'set' if settings.logo else 'none'}\nDeclaration: {settings.declaration}"
-    )
+    print(f"Name: {settings.name}\nLogo: {'set' if settings.logo else 'none'}\nDeclaration: {settings.declaration}")
     print(f"Scale: {(settings.scale or load_scale('default')).name}")
 
 
 @model_app.command()
 def install(
-    folder: Annotated[
-        Path | None, typer.Argument(help="A folder with the model. Default: Hugging Face.")
-    ] = None,
+    folder: Annotated[Path | None, typer.Argument(help="A folder with the model. Default: Hugging Face.")] = None,
 ) -> None:
     """Fetch the model, or copy it from a folder."""
     from forensic_l1.measure import encoder_model

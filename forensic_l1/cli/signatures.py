@@ -44,24 +44,19 @@ def sign(
             metavar="KEY.p12", help=f"A PKCS#12 file. The passphrase is asked for, or read from {PASSPHRASE}."
         ),
     ],
-    timestamp_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="An RFC 3161 timestamp server.")
-    ] = None,
+    timestamp_url: Annotated[str | None, typer.Option(metavar="URL", help="An RFC 3161 timestamp server.")] = None,
 ) -> None:
     """Sign the PDF, the HTML and a manifest of the other outputs."""
     from forensic_l1.report.signing import sign_folder
 
-    fingerprint = sign_folder(
-        folder, key=key, passphrase=_passphrase(confirm=False), timestamp_url=timestamp_url
-    )
+    fingerprint = sign_folder(folder, key=key, passphrase=_passphrase(confirm=False), timestamp_url=timestamp_url)
     print(f"Signed {folder}\nCertificate SHA-256: {fingerprint}")
 
 
 def verify(
     path: Annotated[Path, typer.Argument(metavar="FILE|DIR")],
     trust: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="CERT.pem", help="A signer or authority to trust. Repeatable."),
+        list[Path] | None, typer.Option(metavar="CERT.pem", help="A signer or authority to trust. Repeatable.")
     ] = None,
     trust_timestamps: Annotated[
         list[Path] | None, typer.Option(metavar="CERT.pem", help="An authority to trust for time only.")

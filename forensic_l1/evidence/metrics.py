@@ -34,9 +34,7 @@ class Trials:
         return Trials(-self.h2, -self.h1, self.h2_weights, self.h1_weights)
 
     def clipped(self, lower: float, upper: float) -> "Trials":
-        return Trials(
-            self.h1.clip(lower, upper), self.h2.clip(lower, upper), self.h1_weights, self.h2_weights
-        )
+        return Trials(self.h1.clip(lower, upper), self.h2.clip(lower, upper), self.h1_weights, self.h2_weights)
 
     @property
     def effective_counts(self) -> tuple[float, float]:
@@ -113,9 +111,7 @@ def multiclass_intervals(log_likelihoods: Array, labels: Array) -> list[tuple[fl
     """95% intervals for UAR and Cllr, resampling speakers within each L1."""
     groups = [labels == each for each in np.unique(labels)]
     return [
-        _interval(
-            np.mean([_resampled_means(values[g], np.ones(g.sum()), i) for i, g in enumerate(groups)], axis=0)
-        )
+        _interval(np.mean([_resampled_means(values[g], np.ones(g.sum()), i) for i, g in enumerate(groups)], axis=0))
         for values in (_hits(log_likelihoods, labels), _surprises(log_likelihoods, labels))
     ]
 

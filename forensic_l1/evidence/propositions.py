@@ -52,9 +52,7 @@ class Propositions:
         path = start + np.outer((np.arange(_PATH_STEPS) + 0.5) / _PATH_STEPS, end - start)
         gradient = np.zeros(len(start))
         for side, sign in ((self.h1, 1), (self.h2, -1)):
-            gradient[side > 0] = sign * np.exp(log_softmax(path[:, side > 0] + np.log(side[side > 0]))).mean(
-                axis=0
-            )
+            gradient[side > 0] = sign * np.exp(log_softmax(path[:, side > 0] + np.log(side[side > 0]))).mean(axis=0)
         return gradient
 
 
@@ -67,9 +65,7 @@ def parse_propositions(h1: str, h2: str, l1s: Sequence[str]) -> Propositions:
     first = _weights(h1, l1s)
     second = (first == 0).astype(float) if h2.strip().casefold() == REST else _weights(h2, l1s)
     if shared := [l1 for l1, a, b in zip(l1s, first, second) if a and b]:
-        raise InputError(
-            f"The propositions overlap: both name {', '.join(shared)}. Keep each L1 on one side."
-        )
+        raise InputError(f"The propositions overlap: both name {', '.join(shared)}. Keep each L1 on one side.")
     if not second.any():
         raise InputError("H1 names every L1 of the reference, which leaves none for H2. Name fewer.")
     for side, text in ((first, h1), (second, h2)):
@@ -88,18 +84,16 @@ def _weights(text: str, l1s: Sequence[str]) -> Array:
         if name not in l1s:
             close = "".join(f" Did you mean {each}?" for each in difflib.get_close_matches(name, l1s, 1, 0.8))
             raise InputError(
-                f"The reference has no L1 called {name!r}, so no likelihood ratio can be given for it.{close} "
-                f"It lists: {', '.join(l1s)}. To test another L1, build a reference that has it "
-                "(forensic-l1 reference build)."
+                f"The reference has no L1 called {name!r}, so no likelihood ratio can be given for it.{close} It "
+                f"lists: {', '.join(l1s)}. To test another L1, build a reference that has it (forensic-l1 reference "
+                "build)."
             )
         try:
             weight = float(number or 1)
         except ValueError:
             weight = math.nan
         if not 1e-6 <= weight <= 1e9:
-            raise InputError(
-                f"The weight in {item.strip()!r} is not a positive number. Write it as {name}:2."
-            )
+            raise InputError(f"The weight in {item.strip()!r} is not a positive number. Write it as {name}:2.")
         weights[l1s.index(name)] = weight
     if not weights.any():
         raise InputError(f"The proposition {text!r} names no L1. Choose from: {', '.join(l1s)}.")

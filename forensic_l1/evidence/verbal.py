@@ -63,12 +63,8 @@ def load_scale(name: str) -> Scale:
     """Load a scale by its name or its file."""
     path = scale_files().get(name, Path(name))
     if not path.is_file():
-        raise InputError(
-            f"There is no verbal scale {name!r}. Choose a file, or one of: {', '.join(scale_files())}."
-        )
+        raise InputError(f"There is no verbal scale {name!r}. Choose a file, or one of: {', '.join(scale_files())}.")
     try:
         return Scale.model_validate_json(read_text(path, max_bytes=2**16))
     except ValidationError as error:
-        raise InputError(
-            f"{path.name}: not a verbal scale ({error.errors()[0]['msg']}). Correct it."
-        ) from error
+        raise InputError(f"{path.name}: not a verbal scale ({error.errors()[0]['msg']}). Correct it.") from error

@@ -11,9 +11,7 @@ from forensic_l1.errors import InputError, message_of
 
 
 def run(path: Path | None = None) -> int:
-    if sys.platform == "linux" and not any(
-        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-    ):
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise InputError("There is no display for the window. Run forensic-l1 --help for the commands.")
     # The worker process imports this module too, and must not pay for Qt.
     from PySide6.QtWidgets import QApplication
@@ -31,9 +29,7 @@ def run(path: Path | None = None) -> int:
             window.banner.warn(message_of(error))
         else:
             traceback.print_exception(error)
-            window.banner.warn(
-                f"Something unexpected went wrong ({error!r}). Your case is saved. Please report this."
-            )
+            window.banner.warn(f"Something unexpected went wrong ({error!r}). Your case is saved. Please report this.")
 
     sys.excepthook = report
     window.show()

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
-from forensic_l1.gui.widgets import button, label, row
+from forensic_l1.gui.widgets import button, label, named, row
 from forensic_l1.gui.worker import Worker
 
 
@@ -31,11 +31,8 @@ class Banner(QFrame):
 class Status(QStatusBar):
     def __init__(self, worker: Worker) -> None:
         super().__init__()
-        self.stage, self.bar = (
-            label(wrap=False),
-            QProgressBar(maximumWidth=220, maximumHeight=16, textVisible=False),
-        )
-        self.bar.setAccessibleName("Progress")
+        self.stage, self.bar = (label(wrap=False), named(QProgressBar(textVisible=False), "Progress", height=16))
+        self.bar.setMaximumWidth(220)
         self.cancel = button("Cancel", worker.cancel)
         self.setMinimumHeight(self.cancel.sizeHint().height() + 6)
         for widget in (self.stage, self.bar, self.cancel):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QPlainTextEdi
 from forensic_l1.evidence.propositions import REST
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.session import Session
-from forensic_l1.gui.widgets import KEY, STRETCH, CheckList, button, column, holder, label, row
+from forensic_l1.gui.widgets import KEY, STRETCH, CheckList, button, column, holder, label, named, row
 from forensic_l1.report.wording import l1_label
 from forensic_l1.systems import SYSTEMS
 
@@ -28,14 +28,12 @@ class CasePage(QWidget):
             ("question", "Question"),
             ("notes", "Notes"),
         ):
-            editor = self.fields[name] = QLineEdit(accessibleName=title)
+            editor = self.fields[name] = named(QLineEdit(), title)
             editor.textEdited.connect(lambda text, name=name: session.edit_details(**{name: text}))
             form.addRow(title, editor)
-        self.recordings = QListWidget(accessibleName="Recordings of the questioned speaker", maximumHeight=64)
+        self.recordings = named(QListWidget(), "Recordings of the questioned speaker", height=64)
         self.remove = button("Remove", lambda: session.remove_recording(self._number()))
-        self.summary = QPlainTextEdit(
-            readOnly=True, accessibleName="State of the material", tabChangesFocus=True
-        )
+        self.summary = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "State of the material")
         self.summary.setMinimumHeight(40)
         files = row(
             button(
@@ -112,7 +110,8 @@ class CasePage(QWidget):
         for each in self.session.file.recordings:
             text = each.textgrid or each.transcript
             self.recordings.addItem(
-                f"{each.audio.name}, with {'a typed transcript' if each.typed_transcript else text.name if text else 'no text'}"
+                f"{each.audio.name}, with "
+                f"{'a typed transcript' if each.typed_transcript else text.name if text else 'no text'}"
             )
         self.remove.setEnabled(self.recordings.count() > 1)
         self.summary.setPlainText("Measuring…")
@@ -155,9 +154,7 @@ class CasePage(QWidget):
 
     def _ask_for_bounds(self) -> None:
         file = self.session.file
-        self.show_results.setText(
-            "Show the result" if file.h1 or file.h2 else "Rank the L1s, with no conclusion"
-        )
+        self.show_results.setText("Show the result" if file.h1 or file.h2 else "Rank the L1s, with no conclusion")
         self.show_results.setEnabled(bool(file.h1) == bool(file.h2))
         if file.h1 and file.h2:
             self.session.worker.ask(

@@ -56,16 +56,12 @@ class Field:
 class Form(QDialog):
     """OK is available once every required field is filled in."""
 
-    def __init__(
-        self, parent: QWidget, title: str, explanation: str, fields: Sequence[Field], accept: str
-    ) -> None:
+    def __init__(self, parent: QWidget, title: str, explanation: str, fields: Sequence[Field], accept: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setMinimumWidth(520)
         self.fields = fields
-        self.buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         self.buttons.button(QDialogButtonBox.StandardButton.Ok).setText(accept)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
@@ -86,9 +82,7 @@ class Form(QDialog):
             editor.setTabChangesFocus(True)
         else:
             editor.setText(field.value)
-            editor.setEchoMode(
-                QLineEdit.EchoMode.Password if field.kind == "secret" else QLineEdit.EchoMode.Normal
-            )
+            editor.setEchoMode(QLineEdit.EchoMode.Password if field.kind == "secret" else QLineEdit.EchoMode.Normal)
         editor.textChanged.connect(self._check)
         if isinstance(editor, QLineEdit) and field.kind in ("file", "folder"):
             pick = pick_file if field.kind == "file" else pick_folder
@@ -100,11 +94,13 @@ class Form(QDialog):
 
     def answers(self) -> list[str]:
         return [
-            "yes" * each.isChecked()
-            if isinstance(each, QCheckBox)
-            else each.text()
-            if isinstance(each, QLineEdit)
-            else each.toPlainText()
+            (
+                "yes" * each.isChecked()
+                if isinstance(each, QCheckBox)
+                else each.text()
+                if isinstance(each, QLineEdit)
+                else each.toPlainText()
+            )
             for each in self.editors
         ]
 
@@ -116,9 +112,7 @@ class Form(QDialog):
         self.buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(complete)
 
 
-def ask(
-    parent: QWidget, title: str, explanation: str, *fields: Field, accept: str = "OK"
-) -> list[str] | None:
+def ask(parent: QWidget, title: str, explanation: str, *fields: Field, accept: str = "OK") -> list[str] | None:
     form = Form(parent, title, explanation, fields, accept)
     answers = form.answers() if form.exec() else None
     form.deleteLater()

@@ -13,7 +13,7 @@ from forensic_l1.case.result import Result, SystemResult
 from forensic_l1.gui.plots import series_pen, style_plot
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.theme import Theme
-from forensic_l1.gui.widgets import KEY, STRETCH, Grid, button, column, combo, fill_combo, holder, label, row
+from forensic_l1.gui.widgets import KEY, STRETCH, Grid, button, column, combo, fill_combo, holder, label, named, row
 from forensic_l1.report import wording
 from forensic_l1.report.wording import l1_label, ordered, percent, signed
 from forensic_l1.systems import COMBINED, title_of
@@ -25,17 +25,13 @@ class EvidencePage(QWidget):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
         self.session, self.theme = session, theme
-        self.headline, self.caution, self.detail = (
-            label(role="lead"),
-            label(role="caution"),
-            label(role="faint"),
-        )
+        self.headline, self.caution, self.detail = (label(role="lead"), label(role="caution"), label(role="faint"))
         self.bars, self.tippett = pg.PlotWidget(), pg.PlotWidget()
         self.bars.setAccessibleName("Log LR of each system")
         self.tippett.setAccessibleName("Tippett plot")
         self.tippett.addLegend(offset=(4, 4), verSpacing=-6)
         self.system = combo("System to explain", [], self._fill_tab)
-        self.terms = QTreeWidget(accessibleName="Terms of the log LR", columnCount=2)
+        self.terms = named(QTreeWidget(columnCount=2), "Terms of the log LR")
         self.terms.setHeaderLabels(["Sound and measurement (click to hear it)", "log LR"])
         self.terms.header().setStretchLastSection(False)
         self.terms.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -46,7 +42,7 @@ class EvidencePage(QWidget):
             Grid("Validation"),
             label(role="faint"),
         )
-        self.tabs = QTabWidget(accessibleName="Details of the evidence")
+        self.tabs = named(QTabWidget(), "Details of the evidence")
         self.tabs.addTab(self.terms, "Explanation")
         self.tabs.addTab(self.pairwise, "Every pair")
         self.tabs.addTab(holder(column(self.validation, self.condition)), "Validation")
@@ -54,9 +50,7 @@ class EvidencePage(QWidget):
         self.tabs.setCornerWidget(self.system)
         self.tabs.currentChanged.connect(self._fill_tab)
         self.body = holder(row(holder(column(self.bars), width=440), self.tabs, grow=self.tabs))
-        self.waiting = label(
-            "No result has been asked for with the current propositions and material.", wrap=False
-        )
+        self.waiting = label("No result has been asked for with the current propositions and material.", wrap=False)
         ask = button("Show the result", self.results_wanted.emit, "primary", "Ctrl+R")
         self.stack = QStackedLayout()
         self.stack.addWidget(
@@ -94,9 +88,7 @@ class EvidencePage(QWidget):
         self.body.setVisible(result.status == "ok")
         if result.status == "ok":
             fill_combo(
-                self.system,
-                [(title_of(name), name) for name in ordered(result)],
-                self.system.currentData() or COMBINED,
+                self.system, [(title_of(name), name) for name in ordered(result)], self.system.currentData() or COMBINED
             )
             for place in (0, 2, 3):
                 self.tabs.setTabVisible(place, result.conclusion is not None)
@@ -115,9 +107,7 @@ class EvidencePage(QWidget):
         style_plot(panel, self.theme, bottom=caption)
         brushes = [self.theme.series[int(value < 0)] for value in numbers]
         panel.addItem(
-            pg.BarGraphItem(
-                x0=0, y=-np.arange(len(values)), width=numbers, height=0.6, brushes=brushes, pen=None
-            )
+            pg.BarGraphItem(x0=0, y=-np.arange(len(values)), width=numbers, height=0.6, brushes=brushes, pen=None)
         )
         panel.addItem(pg.InfiniteLine(0, pen=self.theme.faint))
         panel.getAxis("left").setTicks(
@@ -141,15 +131,12 @@ class EvidencePage(QWidget):
             return
         for driver in system.drivers:
             item = QTreeWidgetItem(
-                self.terms,
-                [wording.driver_sentence(driver, wording.sides_of(result)), signed(driver.log10_lr)],
+                self.terms, [wording.driver_sentence(driver, wording.sides_of(result)), signed(driver.log10_lr)]
             )
             item.setToolTip(0, f"<p>{html.escape(item.text(0))}</p>")
             item.setData(0, KEY, driver.examples[0].row if driver.examples else None)
             for example in driver.examples:
-                QTreeWidgetItem(item, [f"{example.word} at {example.start_s:.2f} s"]).setData(
-                    0, KEY, example.row
-                )
+                QTreeWidgetItem(item, [f"{example.word} at {example.start_s:.2f} s"]).setData(0, KEY, example.row)
         others = sum(each.log10_lr for each in parts.terms) - sum(each.log10_lr for each in system.drivers)
         rest = {
             "All other sounds": others,
@@ -188,12 +175,8 @@ class EvidencePage(QWidget):
             for name in ordered(result)[::-1]
             if (p := result.systems[name].performance)
         ]
-        self.validation.fill(
-            ("System", "Cllr", "95% interval", "Wrong, H1 true", "Wrong, H2 true", "Bounds"), rows
-        )
-        self.condition.setText(
-            f"Matched condition: {result.scores.condition.describe()}." if result.scores else ""
-        )
+        self.validation.fill(("System", "Cllr", "95% interval", "Wrong, H1 true", "Wrong, H2 true", "Bounds"), rows)
+        self.condition.setText(f"Matched condition: {result.scores.condition.describe()}." if result.scores else "")
 
     def _draw_tippett(self, result: Result, system: SystemResult) -> None:
         panel, trials = self.tippett.getPlotItem(), self.session.view.trials
@@ -205,9 +188,7 @@ class EvidencePage(QWidget):
             for number, (name, (log10_lrs, shares)) in enumerate(
                 zip(("H1 true: at or below", "H2 true: at or above"), trials.tippett())
             ):
-                panel.plot(
-                    log10_lrs, 100 * shares, pen=series_pen(self.theme, number), name=name, antialias=True
-                )
+                panel.plot(log10_lrs, 100 * shares, pen=series_pen(self.theme, number), name=name, antialias=True)
             panel.addItem(
                 pg.InfiniteLine(
                     result.conclusion.unbounded_log10_lr,

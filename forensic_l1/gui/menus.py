@@ -60,12 +60,7 @@ def add_menus(window: "Window") -> list[QAction]:
 
     for number, title in enumerate(STEPS):
         with_case.append(
-            _add(
-                view,
-                f"&{number + 1}. {title}",
-                partial(bench.steps.setCurrentIndex, number),
-                f"Ctrl+{number + 1}",
-            )
+            _add(view, f"&{number + 1}. {title}", partial(bench.steps.setCurrentIndex, number), f"Ctrl+{number + 1}")
         )
     view.addSeparator()
     with_case += [

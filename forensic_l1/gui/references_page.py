@@ -50,25 +50,23 @@ class ReferencesPage(QWidget):
         self.title.setText(f"{meta.name}{'' if path else ' (bundled)'}: {len(meta.speakers)} speakers")
         notes = " ".join(note if len(note) < 200 else f"{note[:120]}…" for note in meta.notes[:4])
         self.about.setText(
-            f"{meta.credit} Systems: {', '.join(meta.systems)}. Validated channels: {', '.join(meta.least_snr_db)}. {notes}".strip()
+            f"{meta.credit} Systems: {', '.join(meta.systems)}. Validated channels: "
+            f"{', '.join(meta.least_snr_db)}. {notes}".strip()
         )
         self.l1s.clearSelection()
         self.l1s.fill(
-            ("L1", "Speakers"),
-            [(l1_label(l1), str(sum(each.l1 == l1 for each in meta.speakers))) for l1 in meta.l1s],
+            ("L1", "Speakers"), [(l1_label(l1), str(sum(each.l1 == l1 for each in meta.speakers))) for l1 in meta.l1s]
         )
         self.l1s.selectRow(0)
 
     def _list_speakers(self) -> None:
         if self.meta and self.l1s.selectedItems():
             l1 = self.meta.l1s[self.l1s.selectedItems()[0].row()]
-            members = sorted(
-                (each for each in self.meta.speakers if each.l1 == l1), key=lambda each: each.name
-            )[:_MOST_ROWS]
+            members = sorted((each for each in self.meta.speakers if each.l1 == l1), key=lambda each: each.name)[
+                :_MOST_ROWS
+            ]
             header = ["speaker", *(name.replace("_", " ") for name in members[0].details)]
-            self.speakers.fill(
-                header, [[each.name, *each.details.values()] for each in members], stretch=None
-            )
+            self.speakers.fill(header, [[each.name, *each.details.values()] for each in members], stretch=None)
 
     def _open(self) -> None:
         if path := dialogs.pick_file(self, "Open a reference", _KINDS):
@@ -80,8 +78,8 @@ class ReferencesPage(QWidget):
 
     def _build(self) -> None:
         explanation = (
-            "The folder needs a speakers.csv with the columns speaker and l1, and each speaker's recording with its TextGrid or "
-            "transcript. A build takes about 7 s a speaker on two cores, and resumes if it is cancelled."
+            "The folder needs a speakers.csv with the columns speaker and l1, and each speaker's recording with its "
+            "TextGrid or transcript. A build takes about 7 s a speaker on two cores, and resumes if it is cancelled."
         )
         fields = (
             Field("Corpus folder", kind="folder"),
@@ -90,19 +88,13 @@ class ReferencesPage(QWidget):
         )
         answers = dialogs.ask(self, "Build a reference", explanation, *fields, accept="Build…")
         if answers and (
-            out := dialogs.pick_new(
-                self, "Save the reference", Path.home() / f"{Path(answers[0]).name}.l1ref", _KINDS
-            )
+            out := dialogs.pick_new(self, "Save the reference", Path.home() / f"{Path(answers[0]).name}.l1ref", _KINDS)
         ):
             where = [each for each in answers[1].split(";") if each.strip()]
-            self.session.worker.ask(
-                "build_reference", Path(answers[0]), out, where, bool(answers[2]), done=self.browse
-            )
+            self.session.worker.ask("build_reference", Path(answers[0]), out, where, bool(answers[2]), done=self.browse)
 
     def _validate(self) -> None:
-        if out := dialogs.pick_new(
-            self, "Name a folder for the validation report", Path.home() / "validation"
-        ):
+        if out := dialogs.pick_new(self, "Name a folder for the validation report", Path.home() / "validation"):
             self.session.worker.ask("validate_reference", self.path, out, done=self._validated)
 
     def _validated(self, report: Path) -> None:

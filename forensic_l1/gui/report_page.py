@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.tools import Tools
-from forensic_l1.gui.widgets import button, column, holder, label, row
+from forensic_l1.gui.widgets import button, column, holder, label, named, row
 from forensic_l1.report.laboratory import load_laboratory
 
 
@@ -21,8 +21,7 @@ class ReportPage(QWidget):
         self.session = session
         self.exported: Path | None = None
         self.editors = {
-            name: QPlainTextEdit(accessibleName=name.title(), tabChangesFocus=True)
-            for name in ("opinion", "declaration")
+            name: named(QPlainTextEdit(tabChangesFocus=True), name.title()) for name in ("opinion", "declaration")
         }
         for name, editor in self.editors.items():
             editor.textChanged.connect(lambda name=name: self._typed(name))
@@ -30,9 +29,7 @@ class ReportPage(QWidget):
         self.export = button("Export the report…", self.export_report, "primary", "Ctrl+E")
         self.afterwards = [
             button("Sign…", lambda: tools.sign(self.exported)),
-            button(
-                "Disclosure…", lambda: tools.disclose(self.exported), tip="One archive for the other side"
-            ),
+            button("Disclosure…", lambda: tools.disclose(self.exported), tip="One archive for the other side"),
             button("Show folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.exported)))),
         ]
         self.state = label(role="faint")
@@ -97,9 +94,7 @@ class ReportPage(QWidget):
     def export_report(self) -> None:
         if self.session.view.result is None or self.session.folder is None:
             self.session.problem.emit("Show the result before you export the report.")
-        elif out := dialogs.pick_new(
-            self, "Name a new folder for the report", self.session.folder / "report"
-        ):
+        elif out := dialogs.pick_new(self, "Name a new folder for the report", self.session.folder / "report"):
             self.session.worker.ask(
                 "export_report", self.session.case, out, self.clips.isChecked(), done=self._exported
             )

@@ -13,7 +13,7 @@ from forensic_l1.case.corrections import current
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.dialogs import Field
 from forensic_l1.gui.session import Session
-from forensic_l1.gui.widgets import STRETCH, Grid, button, column, combo, holder, label, row
+from forensic_l1.gui.widgets import STRETCH, Grid, button, column, combo, holder, label, named, row
 from forensic_l1.inputs.phones import IPA, VOWELS
 from forensic_l1.storage import Array
 
@@ -52,14 +52,14 @@ class TokenModel(QAbstractTableModel):
         table = tokens.reindex(columns=[*_COLUMNS, "excluded", "doubt"])
         excluded, doubt = (table[name].fillna("").to_numpy(object) for name in ("excluded", "doubt"))
         self._excluded = excluded != ""
-        keep = dict(zip(_FILTERS, (True, table.sound.isin(VOWELS).to_numpy(), doubt != "", self._excluded)))[
-            which
-        ]
+        keep = dict(
+            zip(_FILTERS, (np.ones(len(table), bool), table.sound.isin(VOWELS).to_numpy(), doubt != "", self._excluded))
+        )[which]
         self.beginResetModel()
         self.values = [table[name].to_numpy() for name in list(_COLUMNS)[:-1]] + [
             np.where(self._excluded, excluded, doubt)
         ]
-        self.rows = np.flatnonzero(np.broadcast_to(keep, len(table)))
+        self.rows = np.flatnonzero(keep)
         self._sort()
         self.endResetModel()
 
@@ -117,7 +117,8 @@ class ReviewPage(QWidget):
         self.session, self.model = session, TokenModel()
         self._following = False
         self.which = combo("Which tokens to list", [(each, each) for each in _FILTERS], self._viewed)
-        self.table = QTableView(accessibleName="Tokens", tabKeyNavigation=False, wordWrap=False)
+        self.table = named(QTableView(wordWrap=False), "Tokens")
+        self.table.setTabKeyNavigation(False)
         self.table.setModel(self.model)
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -125,21 +126,15 @@ class ReviewPage(QWidget):
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.table.horizontalHeader().setStretchLastSection(True)
         for place, title in enumerate(_TITLES):
-            self.table.setColumnWidth(
-                place, max(56 if place else 96, self.fontMetrics().horizontalAdvance(title) + 26)
-            )
+            self.table.setColumnWidth(place, max(56 if place else 96, self.fontMetrics().horizontalAdvance(title) + 26))
         self.table.sortByColumn(list(_COLUMNS).index("start_s"), Qt.SortOrder.AscendingOrder)
         self.table.setSortingEnabled(True)
         self.table.selectionModel().currentRowChanged.connect(self._row_chosen)
         self.edits = {text: button(text, partial(self.edit, text)) for text in _EDITS}
         self.note = label(role="faint")
         self.made = Grid("Corrections")
-        self.take_back = button(
-            "Take back", lambda: session.withdraw(current(session.file)[self.made.currentRow()])
-        )
-        self.made.itemSelectionChanged.connect(
-            lambda: self.take_back.setEnabled(bool(self.made.selectedItems()))
-        )
+        self.take_back = button("Take back", lambda: session.withdraw(current(session.file)[self.made.currentRow()]))
+        self.made.itemSelectionChanged.connect(lambda: self.take_back.setEnabled(bool(self.made.selectedItems())))
         left = column(row(self.which, STRETCH, *self.edits.values()), self.table)
         right = column(row(label("Corrections", "heading"), self.take_back), self.made, self.note)
         self.setLayout(row(left, holder(right, width=380), grow=left))
@@ -163,7 +158,10 @@ class ReviewPage(QWidget):
         self.note.setText(
             "A result has been seen. Changes made now are marked *, and their LR is shown beside the conclusion."
             if file.results_seen
-            else "No result has been seen, so these corrections will count in the conclusion. Drag the blue lines in the phone tier to move a boundary."
+            else (
+                "No result has been seen, so these corrections will count in the conclusion. Drag the blue lines in "
+                "the phone tier to move a boundary."
+            )
         )
 
     def _row_chosen(self, index: QModelIndex) -> None:
@@ -176,7 +174,7 @@ class ReviewPage(QWidget):
             each.setEnabled(selected is not None)
         self._following = True
         self.table.clearSelection()
-        for place in np.flatnonzero(self.model.rows == selected):
+        for place in np.flatnonzero(self.model.rows == selected).tolist():
             self.table.selectRow(place)
             self.table.scrollTo(self.model.index(place, 0))
         self._following = False
@@ -189,18 +187,16 @@ class ReviewPage(QWidget):
             name: "" if pd.isna(token.get(name)) else f"{token[name]:.{3 if name.endswith('_s') else 0}f}"
             for name in names
         }
-        fields = [
-            *(Field(title, shown[name], required=False) for name, title in names.items()),
-            Field("Reason"),
-        ]
-        subject = f"/{IPA.get(token.sound, token.label)}/ in '{token.word}' at {token.start_s:.2f} s. The report lists the change and its reason."
+        fields = [*(Field(title, shown[name], required=False) for name, title in names.items()), Field("Reason")]
+        subject = (
+            f"/{IPA.get(token.sound, token.label)}/ in '{token.word}' at {token.start_s:.2f} s. The report lists the "
+            "change and its reason."
+        )
         if (answers := dialogs.ask(self, action.rstrip("…"), subject, *fields)) is None:
             return
         try:
             values = {
-                name: float(text.replace(",", "."))
-                for name, text in zip(names, answers)
-                if text.strip() != shown[name]
+                name: float(text.replace(",", ".")) for name, text in zip(names, answers) if text.strip() != shown[name]
             }
         except ValueError:
             self.session.problem.emit("That is not a number, so nothing was changed.")

@@ -9,7 +9,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from forensic_l1.case import corrections, log
-from forensic_l1.case.file import CASE_FILE, CaseFile, Correction, Recording
+from forensic_l1.case.file import CASE_FILE, CaseFile, Correction, Recording, case_bytes
 from forensic_l1.case.folder import Case
 from forensic_l1.errors import InputError, message_of
 from forensic_l1.gui.messages import View
@@ -67,11 +67,7 @@ class Session(QObject):
             busy = lock.error() == QLockFile.LockError.LockFailedError
             raise InputError(
                 f"{folder}: "
-                + (
-                    "the case is open in another window."
-                    if busy
-                    else "the folder cannot be written to. Copy it first."
-                )
+                + ("the case is open in another window." if busy else "the folder cannot be written to. Copy it first.")
             )
         self.close()
         self._case, self.folder, self._lock, self.meta = case, folder, lock, None
@@ -79,9 +75,7 @@ class Session(QObject):
         self.opened.emit()
         self.reload()
         if interrupted:
-            self.notice.emit(
-                "This case was not closed properly. It has been recovered as of its last change."
-            )
+            self.notice.emit("This case was not closed properly. It has been recovered as of its last change.")
 
     def close(self) -> None:
         if self._lock is not None:
@@ -104,7 +98,7 @@ class Session(QObject):
 
     def _store(self, path: Path, file: CaseFile) -> bool:
         try:
-            write_atomically(path, file.model_dump_json(indent=1))
+            write_atomically(path, case_bytes(file))
         except OSError as error:
             self.problem.emit(f"The case could not be saved. {message_of(error)}")
             return False
@@ -138,9 +132,7 @@ class Session(QObject):
         self.worker.ask("add_file", self.case, self.folder, role, number, path, done=self._adopt)
 
     def remove_recording(self, number: int) -> None:
-        self._adopt(
-            self.case.changed(recordings=self.file.recordings[:number] + self.file.recordings[number + 1 :])
-        )
+        self._adopt(self.case.changed(recordings=self.file.recordings[:number] + self.file.recordings[number + 1 :]))
 
     def _adopt(self, case: Case) -> None:
         """Take new evidence or choices. Corrections to tokens that no longer exist move to the log."""
@@ -210,9 +202,7 @@ class Session(QObject):
         self.undo.push(_Correct(self, correction, withdrawing=True))
 
     def apply(self, correction: Correction, *, adding: bool) -> None:
-        self._set(
-            (corrections.add_correction if adding else corrections.withdraw_correction)(self.file, correction)
-        )
+        self._set((corrections.add_correction if adding else corrections.withdraw_correction)(self.file, correction))
         self.refresh()
 
 

@@ -106,9 +106,7 @@ class SignalPlot(pg.GraphicsLayoutWidget):
         self.wave = pg.PlotCurveItem()
         self.image = pg.ImageItem()
         self.formants = pg.ScatterPlotItem(size=3, pen=None, brush="#e02424")
-        self.measured = pg.ScatterPlotItem(
-            size=10, symbol="+", pen=pg.mkPen("#000000", width=0.6), brush="#ffd400"
-        )
+        self.measured = pg.ScatterPlotItem(size=10, symbol="+", pen=pg.mkPen("#000000", width=0.6), brush="#ffd400")
         self.hint = pg.TextItem("Zoom in to see the spectrogram", anchor=(0.5, 0.5))
         self.tiers = _Tiers(self)
         wave_plot.addItem(self.wave)
@@ -116,8 +114,7 @@ class SignalPlot(pg.GraphicsLayoutWidget):
             spectrum_plot.addItem(item)
         self.tier_plot.addItem(self.tiers)
         self.regions = [
-            pg.LinearRegionItem(movable=False, brush=(255, 120, 160, 55), pen=pg.mkPen("#d6336c"))
-            for _ in self.plots
+            pg.LinearRegionItem(movable=False, brush=(255, 120, 160, 55), pen=pg.mkPen("#d6336c")) for _ in self.plots
         ]
         self.kept = pg.BarGraphItem(x0=[], x1=[], y0=0, height=1, brush=(0, 158, 115, 70), pen=None)
         wave_plot.addItem(self.kept)
@@ -127,13 +124,10 @@ class SignalPlot(pg.GraphicsLayoutWidget):
             plot.getAxis("left").setWidth(58)
             plot.showAxis("bottom", plot is self.tier_plot)
         wave_plot.getAxis("left").setTicks([[]])
-        spectrum_plot.getAxis("left").setTicks(
-            [[(hz, f"{hz // 1000} kHz") for hz in range(1000, _TOP_HZ, 1000)]]
-        )
+        spectrum_plot.getAxis("left").setTicks([[(hz, f"{hz // 1000} kHz") for hz in range(1000, _TOP_HZ, 1000)]])
         self.tier_plot.getAxis("left").setTicks([[(0.5, "phones"), (1.5, "words")]])
         self.edges = {
-            name: pg.InfiniteLine(movable=True, pen=pg.mkPen("#0a84d0", width=3))
-            for name in ("start_s", "end_s")
+            name: pg.InfiniteLine(movable=True, pen=pg.mkPen("#0a84d0", width=3)) for name in ("start_s", "end_s")
         }
         for name, line in self.edges.items():
             line.setCursor(Qt.CursorShape.SizeHorCursor)
@@ -170,12 +164,7 @@ class SignalPlot(pg.GraphicsLayoutWidget):
             labels = tokens.sound.map(IPA).fillna(tokens.label).to_numpy(object)
             first = np.flatnonzero((np.diff(index, prepend=-2) != 0) & (index >= 0))
             last = np.flatnonzero((np.diff(index, append=-2) != 0) & (index >= 0))
-            words = (
-                starts[first],
-                ends[last],
-                tokens.word.to_numpy(object)[first],
-                np.zeros(len(first), bool),
-            )
+            words = (starts[first], ends[last], tokens.word.to_numpy(object)[first], np.zeros(len(first), bool))
             self.tiers.tiers = [(starts, ends, labels, (tokens.excluded != "").to_numpy()), words]
         self.tiers.update()
 
@@ -183,10 +172,7 @@ class SignalPlot(pg.GraphicsLayoutWidget):
         self.kept.setVisible(bool(ranges_s))
         if ranges_s:
             self.kept.setOpts(
-                x0=[each[0] for each in ranges_s],
-                x1=[each[1] for each in ranges_s],
-                y0=-33_000,
-                height=66_000,
+                x0=[each[0] for each in ranges_s], x1=[each[1] for each in ranges_s], y0=-33_000, height=66_000
             )
 
     def mark_token(self, token: pd.Series | None) -> None:
@@ -242,12 +228,10 @@ class SignalPlot(pg.GraphicsLayoutWidget):
         self.hint.setVisible(not drawn and len(self.samples) > 0)
         self.hint.setPos((start_s + end_s) / 2, _TOP_HZ / 2)
         if drawn:
-            centres = (
-                (start_s + (np.arange(_COLUMNS) + 0.5) / _COLUMNS * (end_s - start_s)) * RATE_HZ
-            ).astype(int)
-            frames = self.samples[
-                (centres[:, None] + np.arange(-81, 80)).clip(0, len(self.samples) - 1)
-            ].astype(np.float32)
+            centres = ((start_s + (np.arange(_COLUMNS) + 0.5) / _COLUMNS * (end_s - start_s)) * RATE_HZ).astype(int)
+            frames = self.samples[(centres[:, None] + np.arange(-81, 80)).clip(0, len(self.samples) - 1)].astype(
+                np.float32
+            )
             spectra = np.abs(np.fft.rfft((frames[:, 1:] - 0.97 * frames[:, :-1]) * _WINDOW, 256))
             level_db = 20 * np.log10(spectra[:, : _TOP_HZ * 256 // RATE_HZ] + 1)
             top_db = max(float(level_db.max()), 80)

@@ -31,16 +31,10 @@ class SignalView(QWidget):
         self.channels = combo("Channel", [], lambda: self._edit(channel=self.channels.currentData()))
         self.speakers = combo("Speaker", [], lambda: self._edit(speaker=self.speakers.currentData()))
         self.keep = button(
-            "Use selection",
-            self._keep_selection,
-            tip="Analyse only the chosen stretches. Repeat to add more.",
+            "Use selection", self._keep_selection, tip="Analyse only the chosen stretches. Repeat to add more."
         )
-        self.keep_all = button(
-            "Use everything", lambda: self._edit(ranges_s=()), tip="Forget the chosen stretches"
-        )
-        self.transcript = button(
-            "Transcript…", self._edit_transcript, tip="Type or correct what was said, and realign"
-        )
+        self.keep_all = button("Use everything", lambda: self._edit(ranges_s=()), tip="Forget the chosen stretches")
+        self.transcript = button("Transcript…", self._edit_transcript, tip="Type or correct what was said, and realign")
         self.position = label(role="faint", wrap=False)
         self.scroll_bar = QScrollBar(Qt.Orientation.Horizontal)
         self.scroll_bar.setAccessibleName("Position in the recording")
@@ -189,9 +183,7 @@ class SignalView(QWidget):
     def _viewed(self) -> None:
         tokens = self.session.tokens_of(self.number)
         self.plot.set_tokens(tokens)
-        self.plot.mark_token(
-            tokens.loc[self.session.selected] if self.session.selected in tokens.index else None
-        )
+        self.plot.mark_token(tokens.loc[self.session.selected] if self.session.selected in tokens.index else None)
 
     def _token_selected(self, number: int) -> None:
         token, self._pending_row = self.session.view.tokens.loc[number], None
@@ -228,9 +220,7 @@ class SignalView(QWidget):
 
     def _edit(self, **changes: Any) -> None:
         lapsing = sum(each.recording == self.number for each in self.session.file.corrections)
-        warning = (
-            f"The tokens will change, so {lapsing} corrections will no longer apply. They stay in the log."
-        )
+        warning = f"The tokens will change, so {lapsing} corrections will no longer apply. They stay in the log."
         if not lapsing or dialogs.ask(self, "Change the material", warning, accept="Change") is not None:
             self.session.edit_recording(self.number, **changes)
         else:
@@ -238,12 +228,7 @@ class SignalView(QWidget):
 
     def _keep_selection(self) -> None:
         start_s, end_s = self.plot.selection_s
-        self._edit(
-            ranges_s=(
-                *self.session.file.recordings[self.number].ranges_s,
-                (round(start_s, 2), round(end_s, 2)),
-            )
-        )
+        self._edit(ranges_s=(*self.session.file.recordings[self.number].ranges_s, (round(start_s, 2), round(end_s, 2))))
 
     def _edit_transcript(self) -> None:
         recording, tokens = self.session.file.recordings[self.number], self.session.tokens_of(self.number)
@@ -253,7 +238,10 @@ class SignalView(QWidget):
         elif not text and len(tokens):
             chosen = tokens[tokens.excluded != OUTSIDE]
             text = " ".join(chosen.word[chosen.word_index.diff() != 0]).strip()
-        explanation = "Type what the questioned speaker says in the stretches that are used. Leave it empty to go back to the case's own file."
+        explanation = (
+            "Type what the questioned speaker says in the stretches that are used. Leave it empty to go back to the "
+            "case's own file."
+        )
         field = dialogs.Field("Words", text, "text", required=False)
         if (answers := dialogs.ask(self, "Transcript", explanation, field, accept="Align")) is not None:
             self._edit(typed_transcript=answers[0].strip())

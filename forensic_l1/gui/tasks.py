@@ -12,16 +12,7 @@ from forensic_l1 import api
 from forensic_l1.case import corrections
 from forensic_l1.case.analysis import Analysis, evaluate, propositions_of
 from forensic_l1.case.file import EVIDENCE
-from forensic_l1.case.folder import (
-    Case,
-    admit,
-    admit_recording,
-    case_in,
-    copy_evidence,
-    new_case,
-    open_case,
-    save_case,
-)
+from forensic_l1.case.folder import Case, admit, admit_recording, case_in, copy_evidence, new_case, open_case, save_case
 from forensic_l1.case.listing import measure_recording
 from forensic_l1.case.measuring import Measured, measure_case
 from forensic_l1.case.scoring import score_case
@@ -58,12 +49,7 @@ def _key(case: Case) -> str:
         each.name == "encoder" for each in pick_systems(case.file.systems, case.reference().meta.systems)
     )
     return content_key(
-        case.cache,
-        case.file.recordings,
-        case.reference().sha256,
-        stamps,
-        needs_encoder,
-        encoder_model.find_model(),
+        case.cache, case.file.recordings, case.reference().sha256, stamps, needs_encoder, encoder_model.find_model()
     )
 
 
@@ -83,9 +69,7 @@ def _analysis(progress: Progress, case: Case) -> Analysis:
 
 def _tokens(progress: Progress, case: Case) -> pd.DataFrame:
     measured = _measure(progress, case)
-    return token_rows(
-        measured and corrections.corrected(measured, corrections.current(case.file)), case.reference()
-    )
+    return token_rows(measured and corrections.corrected(measured, corrections.current(case.file)), case.reference())
 
 
 def create_case(progress: Progress, source: Path | None, folder: Path) -> Case:
@@ -102,7 +86,7 @@ def create_case(progress: Progress, source: Path | None, folder: Path) -> Case:
 
 
 def add_file(progress: Progress, case: Case, folder: Path, role: str, number: int, path: Path | None) -> Case:
-    """Copy a further file into the case, as a `recording`, a `reference`, or one recording's `textgrid` or `transcript`."""
+    """Copy a file into the case: a `recording`, a `reference`, or one recording's `textgrid` or `transcript`."""
     progress("Copying the file into the case", 0)
     paths, recordings = dict(case.paths), list(case.file.recordings)
     if role == "reference" or path is None:
@@ -143,16 +127,12 @@ def load_sound(progress: Progress, case: Case, number: int) -> Sound | None:
     return Sound(path, peaks, audio.channels, speakers)
 
 
-def formant_track(
-    progress: Progress, samples: Path, start_s: float, end_s: float, ceiling_hz: float
-) -> Array:
+def formant_track(progress: Progress, samples: Path, start_s: float, end_s: float, ceiling_hz: float) -> Array:
     """Rows of time and F1 to F3, where the sound is loud enough to have any."""
     first = max(0, int(start_s * RATE_HZ))
     piece = np.load(samples, mmap_mode="r")[first : int(end_s * RATE_HZ)].astype(np.float32)
     times_s = np.arange(0, len(piece) / RATE_HZ, max(0.008, (end_s - start_s) / 300))
-    levels = np.array(
-        [excerpt(piece, int(at * RATE_HZ) - 200, int(at * RATE_HZ) + 200).std() for at in times_s]
-    )
+    levels = np.array([excerpt(piece, int(at * RATE_HZ) - 200, int(at * RATE_HZ) + 200).std() for at in times_s])
     times_s = times_s[levels > 0.08 * levels.max(initial=1)]
     setting = Setting(ceiling_hz, candidate_settings(ceiling_hz)[0].formants)
     return np.column_stack([times_s + first / RATE_HZ, formants_at(piece, times_s, [setting])[0, :, :3]])
@@ -191,7 +171,10 @@ def largest_lrs(progress: Progress, case: Case) -> str:
             condition, methods, matched = scores.condition, tuple(scores.methods), "for this material"
     performance = performance_of(fusion_of(reference, condition, methods).trials(propositions))
     if not performance.informative:
-        return f"Validation has not shown that the chosen systems can tell these apart {matched}: no conclusion will be drawn."
+        return (
+            f"Validation has not shown that the chosen systems can tell these apart {matched}: no conclusion will be "
+            "drawn."
+        )
     lower, upper = map(lr_text, performance.log10_bounds)
     return f"The largest LR that the reference can support {matched} is {upper} for H1 and {lower} for H2."
 
@@ -210,16 +193,10 @@ def vowel_plot(
     other: Path | None,
 ) -> VowelPlot:
     measured, reference, tokens = _measure(progress, case), case.reference(), _tokens(progress, case)
-    band = band_of(
-        measured.channel if measured and measured.channel else reference.meta.conditions[0].channel
-    )
+    band = band_of(measured.channel if measured and measured.channel else reference.meta.conditions[0].channel)
     l1s = [l1 for l1 in l1s if l1 in reference.meta.l1s]
-    populations = [
-        population_group(wording.l1_label(l1), single(reference, band, l1), vowels, units) for l1 in l1s
-    ]
-    recordings = [
-        token_group(name, rows, vowels, units) for name, rows in tokens.groupby("recording", sort=False)
-    ]
+    populations = [population_group(wording.l1_label(l1), single(reference, band, l1), vowels, units) for l1 in l1s]
+    recordings = [token_group(name, rows, vowels, units) for name, rows in tokens.groupby("recording", sort=False)]
     if other is not None:
         if other not in _compared:
             progress("Measuring the other recording", 0)
@@ -227,16 +204,11 @@ def vowel_plot(
             _compared[other] = measure_recording(other)[0]
         table = normalised(_compared[other], reference.group(f"population/{band}")["norms"])
         recordings.append(replace(token_group(other.stem, table, vowels, units), rows={}))
-    outlines = [
-        [line for sample in group.samples.values() for line in sample.outlines(style)]
-        for group in populations
-    ]
+    outlines = [[line for sample in group.samples.values() for line in sample.outlines(style)] for group in populations]
     return VowelPlot(populations, recordings, outlines)
 
 
-def export_plot(
-    progress: Progress, plot: VowelPlot, layout: str, style: Style, units: Units, path: Path
-) -> str:
+def export_plot(progress: Progress, plot: VowelPlot, layout: str, style: Style, units: Units, path: Path) -> str:
     from forensic_l1.report import figures
 
     if path.suffix.lower() not in (".svg", ".pdf", ".png"):
@@ -265,9 +237,7 @@ def export_tokens(progress: Progress, case: Case, number: int, path: Path, with_
     elif measured is None or measured.materials[number].phones == "none":
         raise InputError("There are no phones to write. Add a transcript or a TextGrid first.")
     else:
-        write_textgrid(
-            path, tokens[tokens.recording_index == number], duration_s=measured.materials[number].duration_s
-        )
+        write_textgrid(path, tokens[tokens.recording_index == number], duration_s=measured.materials[number].duration_s)
     return f"Wrote {path}"
 
 
@@ -292,14 +262,20 @@ def sign(progress: Progress, folder: Path, key: Path, passphrase: str, timestamp
     from forensic_l1.report.signing import sign_folder
 
     progress("Signing", 0)
-    return f"Signed {folder}. Certificate SHA-256: {sign_folder(folder, key=key, passphrase=passphrase, timestamp_url=timestamp_url or None)}"
+    return (
+        f"Signed {folder}. Certificate SHA-256: "
+        f"{sign_folder(folder, key=key, passphrase=passphrase, timestamp_url=timestamp_url or None)}"
+    )
 
 
 def create_key(progress: Progress, path: Path, name: str, passphrase: str) -> str:
     from forensic_l1.report import keys
 
     progress("Making the key", 0)
-    return f"Keep {path} secret. Give {keys.create_key(path, name=name, passphrase=passphrase)} to those who verify your reports."
+    return (
+        f"Keep {path} secret. Give {keys.create_key(path, name=name, passphrase=passphrase)} to those who verify "
+        "your reports."
+    )
 
 
 def verify(progress: Progress, path: Path, trust: list[Path]) -> tuple[bool, list[str]]:

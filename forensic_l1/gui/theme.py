@@ -63,8 +63,7 @@ def apply_theme(name: str) -> Theme:
     assert isinstance(application, QApplication)
     application.setStyle("Fusion")
     application.setPalette(palette)
-    application.setStyleSheet(
-        f"""
+    application.setStyleSheet(f"""
         QLabel[role=title] {{ font-size: 22pt; font-weight: 600; }}
         QLabel[role=heading] {{ font-weight: 600; }}
         QLabel[role=faint] {{ color: {theme.faint}; }}
@@ -76,6 +75,5 @@ def apply_theme(name: str) -> Theme:
             border-radius: 3px; padding: 5px 14px;
         }}
         QPushButton[role=primary]:focus {{ border: 1px solid {theme.text}; }}
-        """
-    )
+        """)
     return theme

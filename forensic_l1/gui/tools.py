@@ -24,23 +24,14 @@ class Tools(QObject):
         self.session.worker.ask(task, *arguments, done=self.session.notice.emit)
 
     def create_key(self) -> None:
-        fields = (
-            Field("Your name"),
-            Field("Passphrase", kind="secret"),
-            Field("Passphrase again", kind="secret"),
-        )
+        fields = (Field("Your name"), Field("Passphrase", kind="secret"), Field("Passphrase again", kind="secret"))
         answers = dialogs.ask(
-            self.window,
-            "Create a signing key",
-            "The key is encrypted. A lost passphrase cannot be recovered.",
-            *fields,
+            self.window, "Create a signing key", "The key is encrypted. A lost passphrase cannot be recovered.", *fields
         )
         if answers and answers[1] != answers[2]:
             self.session.problem.emit("The two passphrases differ, so no key was made. Try again.")
         elif answers and (
-            path := dialogs.pick_new(
-                self.window, "Save the key", Path.home() / "signing-key.p12", "Keys (*.p12)"
-            )
+            path := dialogs.pick_new(self.window, "Save the key", Path.home() / "signing-key.p12", "Keys (*.p12)")
         ):
             self._key = str(path)
             self._run("create_key", path, *answers[:2])
@@ -72,7 +63,9 @@ class Tools(QObject):
         (self.session.notice if verdict[0] else self.session.problem).emit("\n".join(verdict[1]))
 
     def disclose(self, folder: Path | None) -> None:
-        explanation = "The archive holds the exported report, the case, its tokens, corrections, log and validation scores."
+        explanation = (
+            "The archive holds the exported report, the case, its tokens, corrections, log and validation scores."
+        )
         answers = dialogs.ask(self.window, "Disclosure", explanation, Field("Include the audio", kind="tick"))
         if (
             answers
@@ -94,8 +87,9 @@ class Tools(QObject):
             Field("New verbal scale", kind="file", required=False),
         )
         explanation = (
-            f"These appear in every report. New cases use the scale '{(settings.scale or load_scale('default')).name}'; "
-            f"to change it, type {' or '.join(scale_files())}, or choose a scale file."
+            "These appear in every report. New cases use the scale "
+            f"'{(settings.scale or load_scale('default')).name}'; to change it, type {' or '.join(scale_files())}, "
+            "or choose a scale file."
         )
         if answers := dialogs.ask(self.window, "Laboratory", explanation, *fields, accept="Save"):
             name, logo, declaration, scale = answers

@@ -57,9 +57,7 @@ class VowelPage(QWidget):
         self.units = combo("Units", [("Normalised", "normalised"), ("Hz", "Hz"), ("Bark", "Bark")], self._ask)
         self.vowels = combo("Vowels", vowels, self._ask)
         self.compare = button(
-            "Compare a recording…",
-            self._compare,
-            tip="Show another recording's vowels. It is not added to the case.",
+            "Compare a recording…", self._compare, tip="Show another recording's vowels. It is not added to the case."
         )
         self.canvas = pg.GraphicsLayoutWidget()
         self.canvas.setAccessibleName("Vowel plot")
@@ -75,9 +73,7 @@ class VowelPage(QWidget):
             button("Export…", self._export),
         )
         right = column(controls, self.canvas, grow=self.canvas)
-        self.setLayout(
-            row(holder(column(label("Reference L1s", "heading"), self.l1s), width=150), right, grow=right)
-        )
+        self.setLayout(row(holder(column(label("Reference L1s", "heading"), self.l1s), width=150), right, grow=right))
         session.opened.connect(self._opened)
         session.reference_loaded.connect(self._fill)
         session.viewed.connect(self._ask)
@@ -95,8 +91,7 @@ class VowelPage(QWidget):
         if self.session.meta:
             self._propositions = (self.session.file.h1, self.session.file.h2)
             self.l1s.fill(
-                [(l1_label(l1), l1) for l1 in self.session.meta.l1s],
-                names_in(",".join(self._propositions))[:_MOST_L1S],
+                [(l1_label(l1), l1) for l1 in self.session.meta.l1s], names_in(",".join(self._propositions))[:_MOST_L1S]
             )
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -107,11 +102,7 @@ class VowelPage(QWidget):
     def _ask(self) -> None:
         if self.isVisible() and len(self.session.view.tokens):
             self.look.setEnabled(self.arrangement.currentData() != "densities")
-            choices = (
-                tuple(self.vowels.currentData().split()),
-                self.units.currentData(),
-                self.look.currentData(),
-            )
+            choices = (tuple(self.vowels.currentData().split()), self.units.currentData(), self.look.currentData())
             self.session.worker.ask(
                 "vowel_plot",
                 self.session.case,
@@ -130,9 +121,7 @@ class VowelPage(QWidget):
         self.other = (
             None
             if self.other
-            else dialogs.pick_file(
-                self, "Choose a recording with a TextGrid or transcript", dialogs.RECORDINGS
-            )
+            else dialogs.pick_file(self, "Choose a recording with a TextGrid or transcript", dialogs.RECORDINGS)
         )
         self._ask()
 
@@ -143,9 +132,7 @@ class VowelPage(QWidget):
             )
             choices = (self.arrangement.currentData(), self.look.currentData(), self.units.currentData())
             if path:
-                self.session.worker.ask(
-                    "export_plot", self.plot, *choices, path, done=self.session.notice.emit
-                )
+                self.session.worker.ask("export_plot", self.plot, *choices, path, done=self.session.notice.emit)
 
     def _draw(self, plot: VowelPlot | None) -> None:
         self.plot, self.scatters, self._rings = plot, [], []
@@ -155,9 +142,7 @@ class VowelPage(QWidget):
         if plot is None:
             return
         hints = {
-            "There are no measured vowels. Add a transcript.": not any(
-                each.samples for each in plot.recordings
-            ),
+            "There are no measured vowels. Add a transcript.": not any(each.samples for each in plot.recordings),
             f"Only the first {_MOST_L1S} L1s are shown.": len(self.l1s.ticked()) > _MOST_L1S,
             "Click a small symbol to hear it.": self.arrangement.currentData() != "densities",
         }
@@ -182,22 +167,13 @@ class VowelPage(QWidget):
         extent = [np.zeros((0, 2))]
         for number, (group, outlines) in enumerate(zip(plot.populations, plot.outlines)):
             panel, pen = panels[number * apart], series_pen(self.theme, number, 1)
-            lines = np.concatenate(
-                [np.vstack([line, [np.nan, np.nan]]) for line in outlines] or [np.zeros((0, 2))]
-            )
+            lines = np.concatenate([np.vstack([line, [np.nan, np.nan]]) for line in outlines] or [np.zeros((0, 2))])
             panel.plot(
-                lines[:, 1],
-                lines[:, 0],
-                pen=pen,
-                connect="finite",
-                antialias=True,
-                name=html.escape(group.name),
+                lines[:, 1], lines[:, 0], pen=pen, connect="finite", antialias=True, name=html.escape(group.name)
             )
             if self.look.currentData() == "points" and group.samples:
                 points = np.concatenate([each.values for each in group.samples.values()])
-                panel.addItem(
-                    pg.ScatterPlotItem(points[:, 1], points[:, 0], size=4, pen=None, brush=pen.color())
-                )
+                panel.addItem(pg.ScatterPlotItem(points[:, 1], points[:, 0], size=4, pen=None, brush=pen.color()))
             means = np.array([each.mean[:2] for each in group.samples.values()]).reshape(-1, 2)
             symbols = [glyph(IPA[vowel]) for vowel in group.samples]
             panel.addItem(
@@ -214,10 +190,7 @@ class VowelPage(QWidget):
             panel.invertX()
             panel.invertY()
         if len(everything := np.concatenate(extent)):
-            (f1_low, f2_low), (f1_high, f2_high) = (
-                np.nanmin(everything, axis=0),
-                np.nanmax(everything, axis=0),
-            )
+            (f1_low, f2_low), (f1_high, f2_high) = (np.nanmin(everything, axis=0), np.nanmax(everything, axis=0))
             for panel in panels:
                 panel.setRange(xRange=(f2_low, f2_high), yRange=(f1_low, f1_high), padding=0.06)
 
@@ -233,9 +206,7 @@ class VowelPage(QWidget):
                 for vowel, each in group.samples.items()
             ]
         )
-        symbols = [
-            glyph(IPA[vowel]) for vowel, each in group.samples.items() for _ in each.values[shown[vowel]]
-        ]
+        symbols = [glyph(IPA[vowel]) for vowel, each in group.samples.items() for _ in each.values[shown[vowel]]]
         scatter = pg.ScatterPlotItem(
             points[:, 1], points[:, 0], data=rows, symbol=symbols, size=14, pen=None, brush=colour
         )
@@ -276,9 +247,9 @@ class VowelPage(QWidget):
                     name=html.escape(group.name),
                 )
             for group, colour in zip(plot.recordings, (self.theme.text, "#b0409c", "#7a8a00")):
-                means = np.array(
-                    [(each.mean[measure], -vowels.index(v)) for v, each in group.samples.items()]
-                ).reshape(-1, 2)
+                means = np.array([(each.mean[measure], -vowels.index(v)) for v, each in group.samples.items()]).reshape(
+                    -1, 2
+                )
                 panel.addItem(
                     pg.ScatterPlotItem(
                         *means.T, symbol="t1", size=9, pen=None, brush=colour, name=html.escape(group.name)

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from forensic_l1.gui.widgets import KEY, STRETCH, button, column, holder, label, row
+from forensic_l1.gui.widgets import KEY, STRETCH, button, column, holder, label, named, row
 from forensic_l1.storage import resource
 
 
@@ -26,18 +26,20 @@ class Welcome(QWidget):
         self.new = button("New case from a recording…", new, "primary")
         self.recent_title, self.recent = (
             label("Recent cases", "heading"),
-            QListWidget(accessibleName="Recent cases", maximumHeight=170),
+            named(QListWidget(), "Recent cases", height=170),
         )
         for signal in (self.recent.itemClicked, self.recent.itemActivated):
             signal.connect(lambda item: reopen(Path(item.data(KEY))))
         body = column(
             row(icon, label("Forensic L1", "title"), STRETCH),
             label(
-                "Weigh how strongly a recording of English speech supports one first language over another, see and hear which sounds say so, and write a signed report."
+                "Weigh how strongly a recording of English speech supports one first language over another, see and "
+                "hear which sounds say so, and write a signed report."
             ),
             row(self.new, button("Open a case…", browse), self.demo, STRETCH),
             label(
-                "You can also drop a recording, a case folder or a disclosure archive on this window. A TextGrid or transcript with the recording's name is found by itself. Audio never leaves this computer.",
+                "You can also drop a recording, a case folder or a disclosure archive on this window. A TextGrid "
+                "or transcript with the recording's name is found by itself. Audio never leaves this computer.",
                 "faint",
             ),
             self.recent_title,
@@ -49,8 +51,6 @@ class Welcome(QWidget):
     def list_recent(self, folders: Sequence[str]) -> None:
         self.recent.clear()
         for folder in folders:
-            QListWidgetItem(f"{Path(folder).name}    ({Path(folder).parent})", self.recent).setData(
-                KEY, folder
-            )
+            QListWidgetItem(f"{Path(folder).name}    ({Path(folder).parent})", self.recent).setData(KEY, folder)
         for widget in (self.recent, self.recent_title):
             widget.setVisible(bool(folders))

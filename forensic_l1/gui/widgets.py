@@ -1,6 +1,7 @@
 """Small widgets and layouts that the pages share. Every label shows its text as plain text."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
@@ -24,6 +25,17 @@ from PySide6.QtWidgets import (
 STRETCH = None
 """In a layout, the spare room."""
 KEY = Qt.ItemDataRole.UserRole
+
+
+Widget = TypeVar("Widget", bound=QWidget)
+
+
+def named(widget: Widget, name: str, *, height: int | None = None) -> Widget:
+    """Give a widget the name that a screen reader says, and perhaps a greatest height."""
+    widget.setAccessibleName(name)
+    if height:
+        widget.setMaximumHeight(height)
+    return widget
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:

@@ -37,9 +37,7 @@ class Window(QMainWindow):
         self.worker = Worker()
         self.session = Session(self.worker)
         self.tools = Tools(self, self.session)
-        self.welcome = Welcome(
-            new=self.new_case, browse=self.browse, demo=self.open_demo, reopen=self.open_path
-        )
+        self.welcome = Welcome(new=self.new_case, browse=self.browse, demo=self.open_demo, reopen=self.open_path)
         self.bench, self.references = Workbench(self.session, self.tools, theme), ReferencesPage(self.session)
         self.banner, self.status, self.screens = Banner(), Status(self.worker), QStackedWidget()
         for screen in (self.welcome, self.bench, self.references):
@@ -51,9 +49,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         self.worker.failed.connect(self.banner.warn)
-        self.worker.cancelled.connect(
-            lambda: self.banner.tell("Cancelled. Press F5 to measure the case again.")
-        )
+        self.worker.cancelled.connect(lambda: self.banner.tell("Cancelled. Press F5 to measure the case again."))
         self.session.problem.connect(self.banner.warn)
         self.session.notice.connect(self.banner.tell)
         self.session.material_changed.connect(self.banner.hide)
@@ -93,9 +89,7 @@ class Window(QMainWindow):
             self.open_path(path)
 
     def browse(self) -> None:
-        if path := dialogs.pick_file(
-            self, "Open a case or a disclosure archive", f"Cases ({CASE_FILE} *.zip)"
-        ):
+        if path := dialogs.pick_file(self, "Open a case or a disclosure archive", f"Cases ({CASE_FILE} *.zip)"):
             self.open_path(path)
 
     def open_demo(self) -> None:
@@ -141,26 +135,16 @@ class Window(QMainWindow):
         session, number = self.session, self.bench.signal.number
         assert session.folder is not None
         suggestion = (
-            session.folder
-            / f"{Path(session.file.recordings[number].audio.stored_name).stem[13:]} corrected{suffix}"
+            session.folder / f"{Path(session.file.recordings[number].audio.stored_name).stem[13:]} corrected{suffix}"
         )
-        if path := dialogs.pick_new(
-            self, "Export the corrected tokens", suggestion, f"{suffix[1:]} (*{suffix})"
-        ):
+        if path := dialogs.pick_new(self, "Export the corrected tokens", suggestion, f"{suffix[1:]} (*{suffix})"):
             self.worker.ask(
-                "export_tokens",
-                session.case,
-                number,
-                path,
-                session.view.result is not None,
-                done=self.banner.tell,
+                "export_tokens", session.case, number, path, session.view.result is not None, done=self.banner.tell
             )
 
     def _may_leave(self) -> bool:
         warning = "The last changes could not be saved. Free some disk space and save again, or discard them."
-        return (
-            self.session.save() or dialogs.ask(self, "Unsaved changes", warning, accept="Discard") is not None
-        )
+        return self.session.save() or dialogs.ask(self, "Unsaved changes", warning, accept="Discard") is not None
 
     def close_case(self) -> None:
         if self._may_leave():
@@ -170,8 +154,9 @@ class Window(QMainWindow):
 
     def about(self) -> None:
         self.banner.tell(
-            f"{TITLE} {version('forensic-l1')}, free software under the GPL, version 3 or later. Work through the five steps from left "
-            "to right. In the signal, drag to select; Tab plays; Ctrl+I, O, N and A zoom; Alt+arrows step through the tokens."
+            f"{TITLE} {version('forensic-l1')}, free software under the GPL, version 3 or later. Work through the "
+            "five steps from left to right. In the signal, drag to select; Tab plays; Ctrl+I, O, N and A zoom; "
+            "Alt+arrows step through the tokens."
         )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -181,9 +166,7 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         """Of a recording dropped together with its TextGrid, the recording is opened."""
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        QTimer.singleShot(
-            0, lambda: self.open_path(min(paths, key=lambda path: path.suffix.lower() in _TEXT_ROLES))
-        )
+        QTimer.singleShot(0, lambda: self.open_path(min(paths, key=lambda path: path.suffix.lower() in _TEXT_ROLES)))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_leave():

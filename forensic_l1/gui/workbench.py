@@ -12,6 +12,7 @@ from forensic_l1.gui.signal_view import SignalView
 from forensic_l1.gui.theme import Theme
 from forensic_l1.gui.tools import Tools
 from forensic_l1.gui.vowel_page import VowelPage
+from forensic_l1.gui.widgets import named
 
 STEPS = ("Case", "Review", "Vowels", "Evidence", "Report")
 
@@ -20,14 +21,10 @@ class Workbench(QSplitter):
     def __init__(self, session: Session, tools: Tools, theme: Theme) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.session = session
-        self.case, self.review, self.vowels = (
-            CasePage(session),
-            ReviewPage(session),
-            VowelPage(session, theme),
-        )
+        self.case, self.review, self.vowels = (CasePage(session), ReviewPage(session), VowelPage(session, theme))
         self.evidence, self.report = EvidencePage(session, theme), ReportPage(session, tools)
         self.signal = SignalView(session, theme)
-        self.steps = QTabWidget(accessibleName="Steps", documentMode=True)
+        self.steps = named(QTabWidget(documentMode=True), "Steps")
         for number, (page, title) in enumerate(
             zip((self.case, self.review, self.vowels, self.evidence, self.report), STEPS), 1
         ):

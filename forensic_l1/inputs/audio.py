@@ -18,13 +18,12 @@ RATE_HZ = 16_000
 MAX_DURATION_S = 4 * 3600
 MAX_BYTES = 16 * 2**30
 SUFFIXES = frozenset(
-    ".wav .flac .mp3 .ogg .oga .opus .m4a .aac .amr .awb .gsm .aif .aiff .au .caf .sph .wma .w64 "
-    ".mp4 .mov .mkv .webm .avi .3gp .wmv .mpg .ts".split()
+    ".wav .flac .mp3 .ogg .oga .opus .m4a .aac .amr .awb .gsm .aif .aiff .au .caf .sph .wma .w64 .mp4 .mov "
+    ".mkv .webm .avi .3gp .wmv .mpg .ts".split()
 )
 # Playlist-like demuxers (concat, hls, dash) are absent, so a file cannot name further files or addresses.
 _DECODER_OPTIONS = {
-    "format_whitelist": "wav,w64,flac,mp3,ogg,mov,aac,amr,gsm,aiff,au,caf,nistsphere,asf,matroska,avi,"
-    "mpeg,mpegts",
+    "format_whitelist": "wav,w64,flac,mp3,ogg,mov,aac,amr,gsm,aiff,au,caf,nistsphere,asf,matroska,avi,mpeg,mpegts",
     "protocol_whitelist": "none",
 }
 _SAME_CHANNEL_CORRELATION = 0.95
@@ -58,8 +57,7 @@ def read_audio(path: Path, *, channel: int | None = None, name: str | None = Non
     if (np.abs(correlation) < _SAME_CHANNEL_CORRELATION).any():
         choices = ", ".join(str(index + 1) for index in live)
         raise ChoiceNeeded(
-            f"{name}: the channels differ and may hold different speakers. "
-            f"Choose a channel (--channel): {choices}."
+            f"{name}: the channels differ and may hold different speakers. Choose a channel (--channel): {choices}."
         )
     return audio if len(live) == 0 or live[0] == 0 else _decode(path, int(live[0]) + 1, name)[0]
 
@@ -73,17 +71,13 @@ def count_channels(path: Path) -> int:
 def _opened(path: Path, name: str) -> Iterator[Any]:
     require_file(path, max_bytes=MAX_BYTES)
     try:
-        with (
-            path.open("rb") as file,
-            av.open(file, options=_DECODER_OPTIONS, metadata_errors="ignore") as media,
-        ):
+        with path.open("rb") as file, av.open(file, options=_DECODER_OPTIONS, metadata_errors="ignore") as media:
             if not media.streams.audio or media.streams.audio[0].codec_context is None:
                 raise InputError(f"{name}: the file has no audio track. Choose a recording.")
             yield media
     except (av.FFmpegError, ValueError) as error:
         raise InputError(
-            f"{name}: the file is damaged or is not audio in a known format. "
-            "Get a fresh copy, or export it as WAV."
+            f"{name}: the file is damaged or is not audio in a known format. Get a fresh copy, or export it as WAV."
         ) from error
 
 
@@ -112,7 +106,9 @@ def _decode(path: Path, channel: int, name: str) -> tuple[Audio, Array]:
         if len(audio.samples) == 0:
             raise InputError(f"{name}: the recording is empty. Get a fresh copy.")
         # An MP3 states its length only if it has the header that also states its encoder's delay.
-        states_length = container.format.name in ("flac", "aiff") or (container.format.name == "mp3" and stream.start_time)
+        states_length = container.format.name in ("flac", "aiff") or (
+            container.format.name == "mp3" and stream.start_time
+        )
         if (states_length and audio.duration_s < stated_s - 0.5) or _riff_is_short(path):
             raise InputError(f"{name}: the file is cut short, after {audio.duration_s:.1f} s. Get a fresh copy.")
         return audio, products
@@ -136,6 +132,4 @@ def _blocks(container: Any, stream: Any) -> Iterator[Array]:
 
 def _check_length(duration_s: float, name: str) -> None:
     if duration_s > MAX_DURATION_S:
-        raise InputError(
-            f"{name}: the recording is longer than the limit of {MAX_DURATION_S // 3600} hours. Split it."
-        )
+        raise InputError(f"{name}: the recording is longer than the limit of {MAX_DURATION_S // 3600} hours. Split it.")

@@ -14,16 +14,12 @@ def require_file(path: Path, *, max_bytes: int) -> None:
     if size == 0:
         raise InputError(f"{path.name}: the file is empty. Get a fresh copy.")
     if size > max_bytes:
-        raise InputError(
-            f"{path.name}: the file is larger than the limit of {max_bytes // 2**20} MB. Split it."
-        )
+        raise InputError(f"{path.name}: the file is larger than the limit of {max_bytes // 2**20} MB. Split it.")
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
     require_file(path, max_bytes=max_bytes)
-    match = from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1
-    ).best()
+    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
     if match is None:
         raise InputError(f"{path.name}: this is not a text file. Save it as plain text in UTF-8.")
     return str(match)

@@ -13,8 +13,8 @@ UNLABELLED = "speech"
 
 IPA = dict(
     zip(
-        "IY IH EY EH AE AA AO OW UH UW AH AX ER AY AW OY "
-        "P B T D K G CH JH F V TH DH S Z SH ZH HH M N NG L R W Y DX Q".split(),
+        "IY IH EY EH AE AA AO OW UH UW AH AX ER AY AW OY P B T D K G CH JH F V TH DH S Z SH ZH HH M N NG L "
+        "R W Y DX Q".split(),
         "i ɪ eɪ ɛ æ ɑ ɔ oʊ ʊ u ʌ ə ɝ aɪ aʊ ɔɪ p b t d k ɡ tʃ dʒ f v θ ð s z ʃ ʒ h m n ŋ l ɹ w j ɾ ʔ".split(),
     )
 )

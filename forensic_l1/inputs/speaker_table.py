@@ -70,9 +70,7 @@ def _table(path: Path, header: list[str], rows: list[list[str]], *, first_row: i
     records: dict[str, dict[str, str]] = {}
     for number, row in enumerate(rows, first_row):
         if any(cell.strip() for cell in row[len(header) :]):
-            raise InputError(
-                f"{path.name}, row {number}: there are more cells than columns. Check its separators."
-            )
+            raise InputError(f"{path.name}, row {number}: there are more cells than columns. Check its separators.")
         cells = dict(zip(header, [*row, *[""] * len(header)]))
         record = {name: plain_name(cells[name]) for name in named}
         key = record["speaker"]

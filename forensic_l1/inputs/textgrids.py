@@ -17,10 +17,7 @@ from forensic_l1.storage import replacing
 
 MAX_BYTES = 64 * 2**20
 MAX_TOKENS = 250_000
-_ROLES = {
-    "phones": r"phones?|phonemes?|phons|phonalign|segments?|mau",
-    "words": r"words?|tokensalign|ort(?:-mau)?",
-}
+_ROLES = {"phones": r"phones?|phonemes?|phons|phonalign|segments?|mau", "words": r"words?|tokensalign|ort(?:-mau)?"}
 _SEPARATOR = r"[\s\-_:–]"
 _MIN_KNOWN_SHARE = 0.85
 # A Praat script lists a tier many times faster than one call from Python per interval.
@@ -63,15 +60,15 @@ def read_textgrid(path: Path, *, speaker: str | None = None, name: str | None = 
     listed = ", ".join(repr(label) for label in unknown.unique()[:12])
     if len(unknown) > (1 - _MIN_KNOWN_SHARE) * len(tokens):
         raise InputError(
-            f"{grid.name}: the phone tier is not English ARPAbet, IPA or SAMPA (unknown labels: {listed}). "
-            "Align it with an English model, or add a phone set."
+            f"{grid.name}: the phone tier is not English ARPAbet, IPA or SAMPA (unknown labels: {listed}). Align it "
+            "with an English model, or add a phone set."
         )
     notes = [f"Unknown phone labels were left out: {listed}."] if len(unknown) else []
     gaps = [a.end_s for a, b in zip(phone_tier, phone_tier[1:]) if abs(b.start_s - a.end_s) > 1e-3]
     if gaps:
         notes.append(
-            f"The phone tier has {len(gaps)} gaps or overlaps, the first at {gaps[0]:.3f} s. "
-            "Praat drops the interval after one of zero length."
+            f"The phone tier has {len(gaps)} gaps or overlaps, the first at {gaps[0]:.3f} s. Praat drops the "
+            "interval after one of zero length."
         )
     tokens.loc[tokens.end_s <= tokens.start_s, "excluded"] = "the interval has no length"
     others = tuple(
@@ -121,9 +118,7 @@ class _Grid:
 
     def intervals(self, number: int) -> list[Interval]:
         if call(self.grid, "Get number of intervals", number) > MAX_TOKENS:
-            raise InputError(
-                f"{self.name}: a tier has more than the limit of {MAX_TOKENS:,} intervals. Split it."
-            )
+            raise InputError(f"{self.name}: a tier has more than the limit of {MAX_TOKENS:,} intervals. Split it.")
         listing = run(self.grid, _LIST_TIER, number, capture_output=True)[1]
         rows = (line.split("\t") for line in listing.split("\n") if line)
         try:
@@ -135,10 +130,10 @@ class _Grid:
         if not self.speakers:
             raise InputError(
                 f"{self.name}: no phone tier with phones in it was found among its interval tiers "
-                f"({', '.join(map(repr, self.names.values())) or 'none'}). "
-                "Name the tier 'phones', or give a transcript instead."
+                f"({', '.join(map(repr, self.names.values())) or 'none'}). Name the tier 'phones', or give a "
+                "transcript instead."
             )
-        choices = ", ".join(repr(each) for each in self.speakers)
+        choices = ", ".join(repr(each) if each else "none (the tiers name no speaker)" for each in self.speakers)
         if speaker is None and len(self.speakers) > 1:
             raise ChoiceNeeded(f"{self.name}: there are several speakers. Choose one (--speaker): {choices}.")
         if speaker is None:

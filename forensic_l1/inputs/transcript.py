@@ -27,15 +27,13 @@ def spoken_words(text: str, *, name: str = "The transcript") -> list[str]:
     turns = re.findall(_TURN, text, re.M)
     if len(set(turns)) > 1:
         raise InputError(
-            f"{name} has turns by several speakers ({', '.join(dict.fromkeys(turns))}). "
-            "Keep only the questioned speaker's words, and choose their time ranges."
+            f"{name} has turns by several speakers ({', '.join(dict.fromkeys(turns))}). Keep only the questioned "
+            "speaker's words, and choose their time ranges."
         )
     if re.match(_TURN, text.lstrip()):
         text = re.sub(_TURN, " ", text, flags=re.M)
     text = re.sub(r"(?<=\d):0(\d)\b", lambda m: " o'clock" if m[1] == "0" else f" oh {m[1]}", text)
-    text = "".join(
-        each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
-    ).lower()
+    text = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)).lower()
     text = re.sub(r"([$£€])\s?(\d[\d,]*(?:\.\d+)?)", lambda m: f"{m[2]} {_CURRENCIES[m[1]]}", text)
     text = re.sub(r"(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+)|(st|nd|rd|th)\b)?", _numeral, text)
     text = re.sub("[&%+@=]", lambda m: f" {_SYMBOLS[m[0]]} ", text)
@@ -47,11 +45,7 @@ def spoken_words(text: str, *, name: str = "The transcript") -> list[str]:
 
 def _numeral(match: re.Match[str]) -> str:
     digits = match[1].replace(",", "")
-    if (
-        len(digits) > 12
-        or (len(match[1]) > 6 and "," not in match[1])
-        or (digits[0] == "0" and len(digits) > 1)
-    ):
+    if len(digits) > 12 or (len(match[1]) > 6 and "," not in match[1]) or (digits[0] == "0" and len(digits) > 1):
         spoken = " ".join(num2words(int(digit)) for digit in digits)
     else:
         is_year = len(match[1]) == 4 and 1100 <= int(digits) < 2100 and not match[2]

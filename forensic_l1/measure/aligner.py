@@ -43,9 +43,7 @@ def align(
     """Place each word and phone. A word that the dictionary lacks keeps its place as `spn`."""
     total = len(samples) // HOP
     if len(words) > _MAX_WORDS_PER_S * total / FRAMES_PER_S:
-        raise Mismatch(
-            "The transcript has more words than the recording can hold. Check that they belong together."
-        )
+        raise Mismatch("The transcript has more words than the recording can hold. Check that they belong together.")
     placed: list[_Word] = []
     start = 0
     while len(placed) < len(words):
@@ -53,9 +51,7 @@ def align(
         is_last = total - start <= _SINGLE_PASS_FRAMES
         stop = total if is_last else _quiet_frame(samples, start + _WINDOW_FRAMES)
         ahead = words[len(placed) :] if is_last else words[len(placed) : len(placed) + _WORDS_PER_WINDOW]
-        found = _align_window(
-            samples[start * HOP : stop * HOP], ahead, narrowband=narrowband, must_finish=is_last
-        )
+        found = _align_window(samples[start * HOP : stop * HOP], ahead, narrowband=narrowband, must_finish=is_last)
         if not is_last:
             found = [word for word in found if start + word[-1][1] <= stop - _UNSETTLED_FRAMES]
         placed += [[(start + first, start + last, label) for first, last, label in word] for word in found]
@@ -111,8 +107,8 @@ def _align_window(samples: Array, words: list[str], *, narrowband: bool, must_fi
         if not must_finish or len(found) == len(words):
             return found
     raise Mismatch(
-        "The transcript cannot be fitted to the recording. Check that they belong together; "
-        "if they do, the noise is too strong for the aligner, so analyse without the transcript."
+        "The transcript cannot be fitted to the recording. Check that they belong together; if they do, the noise "
+        "is too strong for the aligner, so analyse without the transcript."
     )
 
 
@@ -157,7 +153,5 @@ def _table(words: list[str], placed: list[_Word]) -> pd.DataFrame:
             phone_tier.append(whole._replace(label="spn"))
             continue
         labels = lexicon.restore_stress(word, [label for _, _, label in phones])
-        phone_tier += [
-            Interval(a / FRAMES_PER_S, b / FRAMES_PER_S, label) for (a, b, _), label in zip(phones, labels)
-        ]
+        phone_tier += [Interval(a / FRAMES_PER_S, b / FRAMES_PER_S, label) for (a, b, _), label in zip(phones, labels)]
     return token_table(phone_tier, word_tier)

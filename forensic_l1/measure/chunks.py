@@ -49,9 +49,7 @@ def gather(samples: Array, steps: Array) -> Array:
     return np.concatenate([excerpt(samples, run[0] * STEP, (run[-1] + 1) * STEP) for run in runs])
 
 
-def pool_states(
-    chunks: list[Array], states_of: Callable[[Array], Array], start_s: Array, end_s: Array
-) -> Array:
+def pool_states(chunks: list[Array], states_of: Callable[[Array], Array], start_s: Array, end_s: Array) -> Array:
     """Average the encoder's states over each span, a chunk at a time. A span that no chunk heard gets NaN."""
     first = np.rint(start_s * STEPS_PER_S).astype(int)
     last = np.maximum(np.rint(end_s * STEPS_PER_S).astype(int), first + 1)

@@ -181,7 +181,8 @@ CUES = (
     Cue("spectral skewness", "no unit", "Lean of the spectrum above 500 Hz; negative when energy lies high.",
         FRICATIVES, lambda s: s["skewness"]),
     Cue("vowel-like release", "dB", "Level just after a consonant that precedes a pause; high with an added vowel.",
-        CONSONANTS, lambda s: s.where(s["after"] == PAUSE, s["after_db"] - _mean(s["level_db"][s.vowel]) ), pooled=True),
+        CONSONANTS, lambda s: s.where(s["after"] == PAUSE, s["after_db"] - _mean(s["level_db"][s.vowel])),
+        pooled=True),
     Cue("length in clusters", "ms", "Length of a consonant before another in its word, at a standard rate.",
         CONSONANTS, lambda s: s.where(s.in_cluster(), s.duration_ms), log_from=20, pooled=True),
     Cue("pause after words", "ms", "Silence after each word, counting at most 500 ms.",
@@ -224,10 +225,7 @@ GROUP_TITLES = tuple(dict.fromkeys(cue.title(sound) for cue in CUES for sound in
 """What a report calls each measurement, such as "voice onset time of /p t k/"."""
 _GROUP_NUMBERS = {title: number for number, title in enumerate(GROUP_TITLES)}
 GROUP_OF = np.array(
-    [
-        [_GROUP_NUMBERS[cue.title(sound)] if sound in cue.sounds else -1 for cue in CUES]
-        for sound in SOUND_NAMES
-    ]
+    [[_GROUP_NUMBERS[cue.title(sound)] if sound in cue.sounds else -1 for cue in CUES] for sound in SOUND_NAMES]
 )
 """Sound by cue."""
 

@@ -1,19 +1,20 @@
 """Hidden states of Whisper's encoder (Radford and others, 2022), run by ONNX Runtime."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from forensic_l1.measure import encoder_model
 from forensic_l1.measure.spectra import mel_filters, power_spectra
-from forensic_l1.storage import Array, Arrays, cached, content_key
+from forensic_l1.storage import Array, Arrays, cached, content_key, resource
 
 LAYERS = (7, 8, 9)
 """Of the twelve, these carry most of what tells L1s apart in words that training never saw."""
 WIDTH = 768
-_HEADS = 12
+GRAPH = "encoder.onnx"
+"""Written by tools/make_encoder_graph.py. It holds no weights."""
 _WINDOW = 400
 _LEVEL_RMS = 0.05
 
@@ -37,7 +38,7 @@ class Encoder:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(_graph(self._weights), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(resource(GRAPH), options, ["CPUExecutionProvider"])
 
     def hidden_states(self, samples: Array) -> list[Array]:
         """A frame-by-width array for each of `LAYERS`, for at most 30 s of audio, without padding."""
@@ -47,8 +48,16 @@ class Encoder:
 
 
 @cache
+def preload(path: Path, threads: int) -> Future[Encoder]:
+    """Reading and hashing the weights needs no GIL, so it overlaps with other work."""
+    return ThreadPoolExecutor(1).submit(lambda: Encoder(encoder_model.load_weights(path), threads=threads))
+
+
 def _encoder(path: Path, threads: int) -> Encoder:
-    return Encoder(encoder_model.load_weights(path), threads=threads)
+    loading = preload(path, threads)
+    if loading.exception():
+        preload.cache_clear()
+    return loading.result()
 
 
 def encode(samples: Array, *, model: Path, threads: int, cache_folder: Path | None) -> Array:
@@ -63,43 +72,3 @@ def encode(samples: Array, *, model: Path, threads: int, cache_folder: Path | No
 
     key = content_key(samples, encoder_model.NAME, "mean", LAYERS)
     return cached(cache_folder, "encoder", key, compute)["states"]
-
-
-def _graph(weights: Arrays) -> bytes:
-    from onnx import TensorProto, helper
-
-    nodes = []
-
-    def op(kind: str, *inputs: str, **attributes: Any) -> str:
-        name = f"node{len(nodes)}"
-        nodes.append(helper.make_node(kind, inputs, [name], **attributes))
-        return name
-
-    def learnt(kind: str, x: str, name: str, **attributes: Any) -> str:
-        parameters = [each for each in (f"{name}.weight", f"{name}.bias") if each in weights]
-        return op(kind, x, *parameters, **attributes)
-
-    def linear(x: str, name: str) -> str:
-        return learnt("Gemm", x, name, transB=1)
-
-    batch_axis = op("Constant", value_ints=[0])
-    x = op("Gelu", learnt("Conv", "mel", "conv1", pads=[1, 1]))
-    x = op("Gelu", learnt("Conv", x, "conv2", pads=[1, 1], strides=[2]))
-    x = op("Add", op("Transpose", op("Squeeze", x, batch_axis)), "positions")
-    outputs = []
-    for index in range(max(LAYERS)):
-        layer = f"layers.{index}"
-        y = learnt("LayerNormalization", x, f"{layer}.self_attn_layer_norm")
-        qkv = [op("Unsqueeze", linear(y, f"{layer}.self_attn.{each}_proj"), batch_axis) for each in "qkv"]
-        y = op("MultiHeadAttention", *qkv, domain="com.microsoft", num_heads=_HEADS)
-        x = op("Add", x, linear(op("Squeeze", y, batch_axis), f"{layer}.self_attn.out_proj"))
-        y = op("Gelu", linear(learnt("LayerNormalization", x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
-        x = op("Add", x, linear(y, f"{layer}.fc2"))
-        if index + 1 in LAYERS:
-            outputs.append(helper.make_tensor_value_info(x, TensorProto.FLOAT, ["frames", WIDTH]))
-    shapes: dict[str, Any] = {"mel": [1, 80, "mel_frames"], "positions": ["frames", WIDTH]}
-    shapes |= {name: array.shape for name, array in weights.items()}
-    inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in shapes.items()]
-    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-    graph = helper.make_graph(nodes, "encoder", inputs, outputs)
-    return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())

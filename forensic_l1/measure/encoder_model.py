@@ -44,18 +44,14 @@ def _verify(tensors: Arrays, source: str) -> None:
     for name in sorted(tensors):
         digest.update(tensors[name].data)
     if digest.hexdigest() != SHA256:
-        raise InputError(
-            f"{source}: these are not the weights of {NAME}. Delete the file and fetch it again."
-        )
+        raise InputError(f"{source}: these are not the weights of {NAME}. Delete the file and fetch it again.")
 
 
 def install_model(folder: Path) -> Path:
     """Copy the model from a folder, for a machine that is offline."""
     source = find_model(folder)
     if source is None:
-        raise InputError(
-            f"{folder}: the folder has no {_HUB_FILE} of {NAME}. Copy it there from Hugging Face."
-        )
+        raise InputError(f"{folder}: the folder has no {_HUB_FILE} of {NAME}. Copy it there from Hugging Face.")
     return _keep({_PREFIX + name: tensor for name, tensor in load_weights(source).items()})
 
 
@@ -63,18 +59,14 @@ def download_model(progress: Callable[[float], None] = lambda _: None) -> Path:
     """Fetch only the encoder's lower layers: 270 MB of a 967 MB file."""
     from huggingface_hub import HfFileSystem
 
-    tensors = {}
+    tensors: Arrays = {}
     try:
         with HfFileSystem().open(f"{NAME}/{_HUB_FILE}", "rb", cache_type="none") as file:
             length = int.from_bytes(file.read(8), "little")
-            header = {
-                name: entry for name, entry in json.loads(file.read(length)).items() if _USED.match(name)
-            }
+            header = {name: entry for name, entry in json.loads(file.read(length)).items() if _USED.match(name)}
             for layer in sorted({_USED.match(name)[0] for name in header}):  # type: ignore[index]
                 progress(len(tensors) / len(header))
-                spans = {
-                    name: entry["data_offsets"] for name, entry in header.items() if name.startswith(layer)
-                }
+                spans = {name: entry["data_offsets"] for name, entry in header.items() if name.startswith(layer)}
                 first, last = np.min(list(spans.values())), np.max(list(spans.values()))
                 file.seek(8 + length + int(first))
                 data = file.read(int(last - first))
@@ -85,8 +77,8 @@ def download_model(progress: Callable[[float], None] = lambda _: None) -> Path:
     # The hub's client and its HTTP library raise unrelated errors, and each means that there is no model.
     except Exception as error:
         raise InputError(
-            f"The encoder's model could not be fetched from Hugging Face ({type(error).__name__}). "
-            "Without a network, copy it from a folder: forensic-l1 model install FOLDER."
+            f"The encoder's model could not be fetched from Hugging Face ({type(error).__name__}). Without a "
+            "network, copy it from a folder: forensic-l1 model install FOLDER."
         ) from error
     _verify(tensors, "The download")
     return _keep(tensors)

@@ -24,11 +24,7 @@ _MIN_AGREEMENT = 0.4
 _OVERRUN_S = 0.1
 _MAX_OUTSIDE = 0.1
 _MIN_STRETCH_AGREEMENT = 0.25
-_LOUDNESS = (
-    dict.fromkeys(VOWELS, 1.0)
-    | dict.fromkeys(("L", "R", "W", "Y"), 0.8)
-    | dict.fromkeys(("M", "N", "NG"), 0.6)
-)
+_LOUDNESS = dict.fromkeys(VOWELS, 1.0) | dict.fromkeys(("L", "R", "W", "Y"), 0.8) | dict.fromkeys(("M", "N", "NG"), 0.6)
 
 
 @dataclass(frozen=True)
@@ -55,16 +51,11 @@ def _detail(track: Array) -> Array:
 
 
 def check_fit(tracks: Tracks, tokens: pd.DataFrame, *, narrowband: bool, find_offset: bool = True) -> Fit:
-    low_db, high_db = (
-        tracks.level_db(250, 1250).astype(float),
-        tracks.level_db(2500 if narrowband else 3500, 8000),
-    )
+    low_db, high_db = (tracks.level_db(250, 1250).astype(float), tracks.level_db(2500 if narrowband else 3500, 8000))
     floor_db = np.percentile(low_db, 95) - 40
     low_db, high_db = np.maximum(low_db, floor_db), np.maximum(high_db, floor_db)
     count = len(low_db)
-    spoken = ndimage.maximum_filter1d(
-        frames_within(tokens.start_s.to_numpy(), tokens.end_s.to_numpy(), count), 11
-    )
+    spoken = ndimage.maximum_filter1d(frames_within(tokens.start_s.to_numpy(), tokens.end_s.to_numpy(), count), 11)
     heard = np.stack([_detail(low_db), _detail(high_db - low_db)])
     told = spoken * np.stack(
         [_detail(_expected(tokens, each, count)) for each in (_LOUDNESS, dict.fromkeys(SIBILANTS, 1.0))]
@@ -88,9 +79,7 @@ def check_fit(tracks: Tracks, tokens: pd.DataFrame, *, narrowband: bool, find_of
     return Fit(late / FRAMES_PER_S, float(agreement), local[middles] < _MIN_STRETCH_AGREEMENT)
 
 
-def fitted(
-    tracks: Tracks, tokens: pd.DataFrame, *, narrowband: bool, find_offset: bool
-) -> tuple[pd.DataFrame, float]:
+def fitted(tracks: Tracks, tokens: pd.DataFrame, *, narrowband: bool, find_offset: bool) -> tuple[pd.DataFrame, float]:
     """Remove a constant offset and exclude what does not fit. Return the tokens and how late they were."""
     duration_s = len(tracks.mel) / FRAMES_PER_S
     fit = check_fit(tracks, tokens, narrowband=narrowband, find_offset=find_offset)
@@ -103,8 +92,8 @@ def fitted(
     outside = (tokens.start_s < -_OVERRUN_S) | (tokens.end_s > duration_s + _OVERRUN_S)
     if outside.mean() > _MAX_OUTSIDE:
         raise Mismatch(
-            f"the phones do not fit the audio: they run to {tokens.end_s.max():.1f} s, and the recording ends at {duration_s:.1f} s. "
-            "Check that the alignment is this recording's, and that the recording is whole."
+            f"the phones do not fit the audio: they run to {tokens.end_s.max():.1f} s, and the recording ends at "
+            f"{duration_s:.1f} s. Check that the alignment is this recording's, and that the recording is whole."
         )
     if fit.agreement < _MIN_AGREEMENT:
         raise Mismatch(
@@ -112,6 +101,4 @@ def fitted(
             "Check that the alignment or transcript is this recording's."
         )
     reasons = [tokens.excluded, "outside the recording", MISFIT]
-    return tokens.assign(
-        excluded=np.select([tokens.excluded != "", outside, misfits], reasons, "")
-    ), fit.late_s
+    return tokens.assign(excluded=np.select([tokens.excluded != "", outside, misfits], reasons, "")), fit.late_s

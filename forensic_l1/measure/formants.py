@@ -69,9 +69,7 @@ def speaker_ceiling(samples: Array, vowel_times_s: Array, *, narrowband: bool) -
     """Blend the ceiling that the speaker's F3 implies with the one that gives the sharpest formants."""
     if narrowband:
         return _TELEPHONE_CEILING_HZ
-    spread = np.unique(
-        np.linspace(0, len(vowel_times_s) - 1, min(_TRIAL_VOWELS, len(vowel_times_s))).astype(int)
-    )
+    spread = np.unique(np.linspace(0, len(vowel_times_s) - 1, min(_TRIAL_VOWELS, len(vowel_times_s))).astype(int))
     found = formants_at(samples, vowel_times_s[spread], [Setting(hz) for hz in _TRIAL_CEILINGS_HZ])
     if not np.isfinite(found[:, :, 2]).any(axis=1).all():
         return 5500.0
@@ -108,8 +106,7 @@ def measure_formants(samples: Array, start_s: Array, end_s: Array, settings: lis
     doubts = {
         "the formants depend on the ceiling": spread.max(axis=1) > _DOUBTFUL_SPREAD,
         "F1 or F2 is very broad": np.fmax(middle[3], middle[4]) > _DOUBTFUL_BANDWIDTH_HZ,
-        "F1 or F2 jumps at the midpoint": np.abs(np.log(middle[:2] ** 2 / onset[:2] / offset[:2])).max(axis=0)
-        > 0.7,
+        "F1 or F2 jumps at the midpoint": np.abs(np.log(middle[:2] ** 2 / onset[:2] / offset[:2])).max(axis=0) > 0.7,
     }
     return {
         "f1_hz": middle[0],

@@ -54,7 +54,7 @@ def unrecognised(recogniser: Arrays, speech: Speech, source: str, *, typical: fl
     share = hits[known].mean() if known.any() else 1.0
     if share < overall * typical:
         raise Mismatch(
-            f"only {share:.0%} of the phones sound like their labels, where {overall * typical:.0%} is needed. "
-            "Check that the words are what was said, and that the alignment has not gone astray."
+            f"only {share:.0%} of the phones sound like their labels, where {overall * typical:.0%} is needed. Check "
+            "that the words are what was said, and that the alignment has not gone astray."
         )
     return ndimage.uniform_filter1d(np.where(known, hits, share), stretch) < local * typical

@@ -38,9 +38,7 @@ def mel_filters(count: int, size: int, low_hz: float = 0.0, high_hz: float = RAT
     mels = np.linspace(low, high, count + 2)
     edges = np.where(mels < 15, mels / 0.015, 1000 * np.exp((mels - 15) * step))
     bins_hz = fft.rfftfreq(size, 1 / RATE_HZ)
-    triangles = [
-        np.interp(bins_hz, edges[i : i + 3], [0, 1, 0]) * 2 / (edges[i + 2] - edges[i]) for i in range(count)
-    ]
+    triangles = [np.interp(bins_hz, edges[i : i + 3], [0, 1, 0]) * 2 / (edges[i + 2] - edges[i]) for i in range(count)]
     return np.array(triangles, np.float32).T
 
 

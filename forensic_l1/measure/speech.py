@@ -100,13 +100,12 @@ def speech_of(tokens: pd.DataFrame, features: Array, states: Array | None = None
         "word": tokens.word.to_numpy(str),
         "word_index": word_index,
         "ends_word": word_index != np.append(word_index[1:], -1),
-        "cepstra": np.stack(
-            [
-                part_of(features[:, :CEPSTRA], start_s, end_s, third / 3, (third + 1) / 3)
-                for third in range(3)
-            ],
-            axis=1,
-        ).astype(np.float16),
+        "cepstra": (
+            np.stack(
+                [part_of(features[:, :CEPSTRA], start_s, end_s, third / 3, (third + 1) / 3) for third in range(3)],
+                axis=1,
+            ).astype(np.float16)
+        ),
     }
     if states is not None:
         columns["states"] = states

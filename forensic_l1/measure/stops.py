@@ -19,9 +19,7 @@ _COLUMNS = ("vot_ms", "burst_db", "burst_centre_hz", "closure_ms")
 
 
 def measure_stops(samples: Array, start_s: Array, end_s: Array) -> Arrays:
-    rows = np.array([_release(samples, start, end) for start, end in zip(start_s, end_s)]).reshape(
-        -1, len(_COLUMNS)
-    )
+    rows = np.array([_release(samples, start, end) for start, end in zip(start_s, end_s)]).reshape(-1, len(_COLUMNS))
     return dict(zip(_COLUMNS, rows.T))
 
 

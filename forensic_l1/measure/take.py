@@ -29,9 +29,7 @@ class Take:
     @cached_property
     def tracks(self) -> tracks.Tracks:
         key = content_key(self.key, tracks.VERSION)
-        return tracks.Tracks(
-            **cached(self.cache, "tracks", key, lambda: asdict(tracks.measure_tracks(self.samples)))
-        )
+        return tracks.Tracks(**cached(self.cache, "tracks", key, lambda: asdict(tracks.measure_tracks(self.samples))))
 
     def frames_of(self, table: pd.DataFrame) -> Array:
         return frames_within(table.start_s.to_numpy(), table.end_s.to_numpy(), len(self.tracks.mel))
@@ -48,10 +46,7 @@ class Take:
     ) -> pd.DataFrame:
         def compute() -> Arrays:
             table = aligner.align(self.samples, words, narrowband=narrowband, progress=progress)
-            return {
-                name: column.to_numpy(None if column.dtype.kind in "if" else str)
-                for name, column in table.items()
-            }
+            return {name: column.to_numpy(None if column.dtype.kind in "if" else str) for name, column in table.items()}
 
         key = content_key(self.key, words, narrowband, aligner.VERSION)
         return pd.DataFrame(cached(self.cache, "aligned", key, compute))
@@ -65,9 +60,7 @@ class Take:
             return columns | {"speaker_ceiling_hz": np.full(len(table), float(ceiling_hz))}
 
         labels = table[["sound", "excluded"]].to_numpy(str)
-        key = content_key(
-            self.key, table[["start_s", "end_s"]].to_numpy(), labels, narrowband, tokens.VERSION
-        )
+        key = content_key(self.key, table[["start_s", "end_s"]].to_numpy(), labels, narrowband, tokens.VERSION)
         columns = pd.DataFrame(cached(self.cache, "tokens", key, compute), table.index)
         measured = pd.concat([table, columns], axis=1)
         return measured.assign(excluded=tokens.unusable(measured))
@@ -85,8 +78,6 @@ class Take:
 
         def states_of(steps: Array) -> Array:
             progress(steps[0] / max(1, chunks[-1][-1]))
-            return encoder.encode(
-                gather(self.samples, steps), model=model, threads=threads, cache_folder=self.cache
-            )
+            return encoder.encode(gather(self.samples, steps), model=model, threads=threads, cache_folder=self.cache)
 
         return pool_states(chunks, states_of, table.start_s.to_numpy(), table.end_s.to_numpy())

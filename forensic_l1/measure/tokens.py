@@ -35,10 +35,7 @@ def measure_tokens(
     columns = _from_tracks(tracks, start_s, end_s)
     for rows, part in (
         (is_vowel, measure_formants(samples, start_s[is_vowel], end_s[is_vowel], vowel_settings)),
-        (
-            is_approximant,
-            measure_formants(samples, start_s[is_approximant], end_s[is_approximant], settings[:1]),
-        ),
+        (is_approximant, measure_formants(samples, start_s[is_approximant], end_s[is_approximant], settings[:1])),
         (is_stop, measure_stops(samples, start_s[is_stop], end_s[is_stop])),
     ):
         for name, values in part.items():
@@ -55,9 +52,7 @@ def unusable(tokens: pd.DataFrame) -> Array:
         f"longer than {_MAX_DURATION_S} s": duration_s > _MAX_DURATION_S,
         NO_FORMANTS: tokens.sound.isin(VOWELS) & (tokens.f1_hz.isna() | tokens.f2_hz.isna()),
     }
-    return np.where(
-        tokens.excluded != "", tokens.excluded, np.select(list(reasons.values()), list(reasons), "")
-    )
+    return np.where(tokens.excluded != "", tokens.excluded, np.select(list(reasons.values()), list(reasons), ""))
 
 
 def part_of(track: Array, start_s: Array, end_s: Array, first: float = 0, last: float = 1) -> Array:

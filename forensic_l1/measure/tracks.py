@@ -45,12 +45,8 @@ class Tracks:
 
 def measure_tracks(samples: Array) -> Tracks:
     count = max(1, len(samples) // HOP)
-    blocks = [
-        _block(samples, first, min(first + _BLOCK_FRAMES, count)) for first in range(0, count, _BLOCK_FRAMES)
-    ]
-    return Tracks(
-        *(np.concatenate([getattr(each, field.name) for each in blocks]) for field in fields(Tracks))
-    )
+    blocks = [_block(samples, first, min(first + _BLOCK_FRAMES, count)) for first in range(0, count, _BLOCK_FRAMES)]
+    return Tracks(*(np.concatenate([getattr(each, field.name) for each in blocks]) for field in fields(Tracks)))
 
 
 def _block(samples: Array, first: int, last: int) -> Tracks:
@@ -63,9 +59,7 @@ def _block(samples: Array, first: int, last: int) -> Tracks:
 
 def _pitch(samples: Array, first: int, last: int) -> tuple[Array, Array]:
     margin = 5
-    piece = soxr.resample(
-        excerpt(samples, (first - margin) * HOP, (last + margin) * HOP), RATE_HZ, _PITCH_RATE_HZ
-    )
+    piece = soxr.resample(excerpt(samples, (first - margin) * HOP, (last + margin) * HOP), RATE_HZ, _PITCH_RATE_HZ)
     pitch = parselmouth.Sound(piece.astype(float), _PITCH_RATE_HZ).to_pitch_ac(
         time_step=1 / FRAMES_PER_S,
         pitch_floor=_PITCH_FLOOR_HZ,

@@ -32,6 +32,8 @@ from forensic_l1.systems import pick_systems
 
 _SHARED_TEXT = 0.9
 _MIN_SCORED = 3
+_QUIET_DB = 30.0
+"""Noise this far below the speech counts as none, however quiet the corpus."""
 _WORKING_COLUMNS = {
     "speaker",
     "l1",
@@ -64,9 +66,7 @@ class Recipe:
         return replace(self, channels=("clean",), phones=("textgrid",))
 
 
-def build_reference(
-    folders: Sequence[Path], out: Path, recipe: Recipe, progress: Progress = no_progress
-) -> Meta:
+def build_reference(folders: Sequence[Path], out: Path, recipe: Recipe, progress: Progress = no_progress) -> Meta:
     systems = pick_systems(recipe.systems)
     if out.is_dir() or (out.is_file() and out.read_bytes()[:64].find(b"reference.json") < 0):
         raise InputError(f"{out}: something that is not a reference is already there. Choose another name.")
@@ -75,14 +75,10 @@ def build_reference(
     model = None
     if any(system.name == "encoder" for system in systems):
         model = find_model() or download_model(partial(progress, "Fetching the encoder's model"))
-    population, table = measure_population(
-        table, recipe, model, all_narrow=all_narrow, notes=notes, progress=progress
-    )
+    population, table = measure_population(table, recipe, model, all_narrow=all_narrow, notes=notes, progress=progress)
 
     bands = list(dict.fromkeys(map(band_of, population.channels)))
-    tasks = [
-        (system, band) for system in reversed(systems) for band in (bands if system.per_band else ["any"])
-    ]
+    tasks = [(system, band) for system in reversed(systems) for band in (bands if system.per_band else ["any"])]
     models: list[Models] = [{} for _ in range(FOLDS + 1)]
     for fitted in spread(partial(train, population), tasks, "Training the systems", progress):
         models = [mine | theirs for mine, theirs in zip(models, fitted)]
@@ -95,13 +91,8 @@ def build_reference(
     prints = [*scored.fingerprint, *background.fingerprint]
     groups = models[EVERYONE] | {f"population/{band}": _overview(population, band) for band in bands}
     groups["label-check"] = population.label_check
-    groups["fingerprints"] = {
-        "levels": np.hstack(prints),
-        "lengths": np.array([each.shape[1] for each in prints]),
-    }
-    arrays |= {
-        f"{group}/{name}": values for group, members in groups.items() for name, values in members.items()
-    }
+    groups["fingerprints"] = {"levels": np.hstack(prints), "lengths": np.array([each.shape[1] for each in prints])}
+    arrays |= {f"{group}/{name}": values for group, members in groups.items() for name, values in members.items()}
     details = [column for column in table if column not in {*_WORKING_COLUMNS, "background"}]
     meta = Meta(
         name=recipe.name or out.stem,
@@ -110,12 +101,7 @@ def build_reference(
         l1s=_l1s(table),
         systems=[system.name for system in systems],
         speakers=[
-            Member(
-                name=row["speaker"],
-                l1=row["l1"],
-                fold=row["fold"],
-                details={each: row[each] for each in details},
-            )
+            Member(name=row["speaker"], l1=row["l1"], fold=row["fold"], details={each: row[each] for each in details})
             for row in scored.to_dict("records")
         ],
         background=list(background.speaker),
@@ -135,13 +121,7 @@ def _l1s(table: pd.DataFrame) -> list[str]:
 
 
 def measure_population(
-    table: pd.DataFrame,
-    recipe: Recipe,
-    model: Path | None,
-    *,
-    all_narrow: bool,
-    notes: list[str],
-    progress: Progress,
+    table: pd.DataFrame, recipe: Recipe, model: Path | None, *, all_narrow: bool, notes: list[str], progress: Progress
 ) -> tuple[Population, pd.DataFrame]:
     """Measure the screened speakers. Those whose labels are wrong are left out, and added to `notes`."""
     if unknown := set(recipe.channels) - set(CHANNELS):
@@ -153,22 +133,14 @@ def measure_population(
         row.speaker: Speaker(row.speaker, tuple(row.files), row.fold, cache_folder(), model, row.key)
         for row in table.itertuples()
     }
-    list(
-        spread(partial(_measure, channels, phones), list(speakers.values()), "Measuring the speech", progress)
-    )
+    list(spread(partial(_measure, channels, phones), list(speakers.values()), "Measuring the speech", progress))
 
     table = table.assign(background=choose_background(table))
     background = [speakers[name] for name in table.speaker[table.background]]
-    heard = {
-        each: _present([speaker.speech(each, "textgrid") for speaker in background]) for each in channels
-    }
+    heard = {each: _present([speaker.speech(each, "textgrid") for speaker in background]) for each in channels}
     passage = _shared_text(list(table.words), heard[channels[0]])
-    population = Population(
-        [], np.zeros(0), 0, background, channels, phones, passage, fit_label_check(dict(heard))
-    )
-    astray = [
-        name for name, each in speakers.items() if population.speech(each, channels[0], "textgrid") is None
-    ]
+    population = Population([], np.zeros(0), 0, background, channels, phones, passage, fit_label_check(dict(heard)))
+    astray = [name for name, each in speakers.items() if population.speech(each, channels[0], "textgrid") is None]
     if astray:
         notes.append(f"Left out because their alignments have gone astray: {', '.join(sorted(astray))}.")
     table = drop_small_classes(table[~table.speaker.isin(astray)], recipe.min_speakers - 2)[0]
@@ -177,9 +149,10 @@ def measure_population(
     if recipe.shuffle_seed is not None:
         labels = np.random.default_rng(recipe.shuffle_seed).permutation(labels)
         table.loc[scored.index, "l1"] = [l1s[label] for label in labels]
-    return replace(
-        population, speakers=[speakers[name] for name in scored.speaker], labels=labels, classes=len(l1s)
-    ), table
+    return (
+        replace(population, speakers=[speakers[name] for name in scored.speaker], labels=labels, classes=len(l1s)),
+        table,
+    )
 
 
 def _present(speeches: Sequence[Speech | None]) -> list[Speech]:
@@ -217,10 +190,7 @@ def _collect(population: Population, held_out: list[HeldOut]) -> tuple[list[Cond
             scores = np.full((len(population.speakers), population.classes), np.nan, np.float16)
             scores[rows] = [each.scores[method] for each in members]
             arrays[f"scores/{condition.key}/{method}"] = _coarse(scores)
-        typical = {
-            name: float(np.median([getattr(each, name) for each in members]))
-            for name in ("tokens", "speech_s")
-        }
+        typical = {name: float(np.median([getattr(each, name) for each in members])) for name in ("tokens", "speech_s")}
         conditions.append(condition.model_copy(update=typical))
     return conditions, arrays
 
@@ -234,15 +204,13 @@ def _least_snr_db(population: Population, channel: str) -> float:
     """The lowest SNR that validation met in this channel, leaving aside the worst 1% of speakers."""
     speeches = (speaker.speech(channel, "textgrid") for speaker in population.speakers[:500])
     levels = [float(speech["snr_db"][0]) for speech in speeches if speech is not None]
-    return round(float(np.percentile(levels, 1)), 1)
+    return round(min(float(np.percentile(levels, 1)), _QUIET_DB), 1)
 
 
 def _overview(population: Population, band: str) -> Arrays:
     """Each speaker's vowel means and named measurements, for plots and for the ranges in a report."""
     channel = next(each for each in population.channels if band_of(each) == band)
-    norms = fit_norms(
-        _present([population.speech(each, channel, "textgrid") for each in population.background])
-    )
+    norms = fit_norms(_present([population.speech(each, channel, "textgrid") for each in population.background]))
     vowels = np.full((len(population.speakers), len(VOWELS), len(VOWEL_COLUMNS)), np.nan, np.float16)
     cues = np.full((len(population.speakers), len(GROUP_TITLES)), np.nan, np.float16)
     for row, speaker in enumerate(population.speakers):

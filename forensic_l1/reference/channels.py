@@ -76,9 +76,7 @@ def make_noise(kind: str, samples: Array, rng: np.random.Generator) -> Array:
     count = len(samples)
     if kind == "babble":
         # Six voices from the speaker's own speech, backwards and at other pitches: no other person's L1.
-        voices = (
-            soxr.resample(samples[::-1].copy(), RATE_HZ, RATE_HZ * rng.uniform(0.75, 1.3)) for _ in range(6)
-        )
+        voices = (soxr.resample(samples[::-1].copy(), RATE_HZ, RATE_HZ * rng.uniform(0.75, 1.3)) for _ in range(6))
         return np.sum([np.roll(np.resize(voice, count), rng.integers(count)) for voice in voices], axis=0)
     size = fft.next_fast_len(count, real=True)
     hz = np.maximum(fft.rfftfreq(size, 1 / RATE_HZ), 50)
@@ -87,9 +85,7 @@ def make_noise(kind: str, samples: Array, rng: np.random.Generator) -> Array:
         "white": np.ones_like(hz),
         "pink": hz**-0.5,
         "traffic": 1 / np.hypot(1, hz / 500),
-        "machinery": hz**-0.3
-        * (1 + 6 * np.exp(-(((hz + 60) % 120 - 60) ** 2) / 20))
-        / np.hypot(1, hz / 2500),
+        "machinery": hz**-0.3 * (1 + 6 * np.exp(-(((hz + 60) % 120 - 60) ** 2) / 20)) / np.hypot(1, hz / 2500),
     }
     noise = fft.irfft(fft.rfft(rng.standard_normal(size)) * shapes[kind], size)[:count]
     if kind == "traffic":

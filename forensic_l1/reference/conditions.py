@@ -27,11 +27,7 @@ _CHANNEL_TEXT = {
     "noisy": "full bandwidth, noise 10 dB below the speech",
     "call": "telephone band and codec, noise 10 dB below the speech",
 }
-_PHONES_TEXT = {
-    "textgrid": "phones from a TextGrid",
-    "aligned": "phones from the built-in aligner",
-    "none": "no text",
-}
+_PHONES_TEXT = {"textgrid": "phones from a TextGrid", "aligned": "phones from the built-in aligner", "none": "no text"}
 
 
 def band_of(channel: str) -> str:
@@ -53,7 +49,10 @@ class Condition(BaseModel, frozen=True):
 
     def describe(self) -> str:
         words = "the reference's own text" if self.same_words else "words that the models were not trained on"
-        return f"{_CHANNEL_TEXT[self.channel]}; {_PHONES_TEXT[self.phones]}; {words}; about {self.speech_s:.0f} s of speech"
+        return (
+            f"{_CHANNEL_TEXT[self.channel]}; {_PHONES_TEXT[self.phones]}; {words}; about {self.speech_s:.0f} s of "
+            "speech"
+        )
 
 
 def conditions_for(channel: str, phones: Phones, *, shared_text: bool) -> list[Condition]:
@@ -75,14 +74,12 @@ def match_channel(quality: Quality, least_snr_db: dict[str, float]) -> str:
             "accepted. Choosing the undistorted stretches, or an earlier copy, would help."
         )
     usable = [
-        each
-        for each in CHANNELS
-        if each in least_snr_db and (band_of(each) == "narrow" or not quality.narrowband)
+        each for each in CHANNELS if each in least_snr_db and (band_of(each) == "narrow" or not quality.narrowband)
     ]
     if not usable:
         raise NoResult(
-            "The recording has telephone bandwidth, and this reference was not validated for that. "
-            "A reference built with the telephone channel would help."
+            "The recording has telephone bandwidth, and this reference was not validated for that. A reference "
+            "built with the telephone channel would help."
         )
     # Losing the upper band costs less than being treated as noisy, but is never done to quiet speech.
     for channel in sorted(usable, key=lambda each: band_of(each) == "narrow"):
@@ -103,12 +100,6 @@ def match_condition(
         if (passage_tokens if condition.same_words else tokens) >= ENOUGH * condition.tokens:
             return condition
     shortest = matching[-1]
-    have = (
-        f"{tokens / 10:.1f} s of speech"
-        if phones == "none"
-        else f"{tokens} different phones that can be measured"
-    )
+    have = f"{tokens / 10:.1f} s of speech" if phones == "none" else f"{tokens} different phones that can be measured"
     need = f"{ENOUGH * shortest.tokens / 10:.1f} s" if phones == "none" else f"{ENOUGH * shortest.tokens:.0f}"
-    raise NoResult(
-        f"There is too little speech: {have}, where at least {need} were validated. More speech would help."
-    )
+    raise NoResult(f"There is too little speech: {have}, where at least {need} were validated. More speech would help.")

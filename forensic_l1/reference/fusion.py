@@ -84,9 +84,7 @@ class Fusion:
         own = [self.held_out[self.labels == l1] for l1 in range(count)]
         bounds = np.zeros((count, count))
         for i, j in zip(*np.triu_indices(count, 1)):
-            lower, bounds[i, j] = elub(
-                Trials.unweighted(own[i][:, i] - own[i][:, j], own[j][:, i] - own[j][:, j])
-            )
+            lower, bounds[i, j] = elub(Trials.unweighted(own[i][:, i] - own[i][:, j], own[j][:, i] - own[j][:, j]))
             bounds[j, i] = -lower
         return bounds
 

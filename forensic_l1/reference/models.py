@@ -30,16 +30,13 @@ def model_name(method: Method, band: str, variant: str) -> str:
 def model_names(system: System, method: Method, condition: Condition) -> list[str]:
     unlabelled = condition.phones == "none" and system.labels == "optional"
     variants = (SAME,) if condition.same_words else UNLABELLED_HALVES if unlabelled else HALVES
-    return [
-        model_name(method, band_of(condition.channel) if system.per_band else "any", each)
-        for each in variants
-    ]
+    return [model_name(method, band_of(condition.channel) if system.per_band else "any", each) for each in variants]
 
 
 def fit_label_check(background: dict[str, Sequence[Speech]]) -> Arrays:
     """A recogniser for each source of features, and what it typically reaches in each channel."""
     speeches = [speech for each in background.values() for speech in each]
-    arrays = {}
+    arrays: Arrays = {}
     for source in (each for each in SOURCES if each in speeches[0].columns):
         recogniser = fit_recogniser(speeches, source)
         shares = {
@@ -55,6 +52,4 @@ def check_labels(check: Arrays, speech: Speech, channel: str) -> Array:
     """Mark the tokens that do not sound like their labels, using the encoder's states where there are any."""
     source = "states" if "states" in speech.columns and "states-weights" in check else "cepstra"
     recogniser = {name: check[f"{source}-{name}"] for name in ("weights", "offsets")}
-    return unrecognised(
-        recogniser, speech, source, typical=check[f"{source}-typical"][CHANNELS.index(channel)]
-    )
+    return unrecognised(recogniser, speech, source, typical=check[f"{source}-typical"][CHANNELS.index(channel)])

@@ -34,8 +34,7 @@ _SILENCE_DB = 50
 
 def _speakers(table: pd.DataFrame) -> list[Speaker]:
     return [
-        Speaker(row.speaker, tuple(row.files), row.fold, cache_folder(), None, row.key)
-        for row in table.itertuples()
+        Speaker(row.speaker, tuple(row.files), row.fold, cache_folder(), None, row.key) for row in table.itertuples()
     ]
 
 
@@ -43,22 +42,16 @@ def _vowel_tokens(speaker: Speaker) -> pd.DataFrame:
     speech = speaker.speech("clean", "textgrid")
     if speech is None:
         return pd.DataFrame()
-    table = pd.DataFrame({name: speech[name] for name in FEATURES}).assign(
-        vowel=np.array(SOUND_NAMES)[speech["sound"]]
-    )
+    table = pd.DataFrame({name: speech[name] for name in FEATURES}).assign(vowel=np.array(SOUND_NAMES)[speech["sound"]])
     return table[table.vowel.isin(PAPER_VOWELS)].assign(speaker=speaker.name, fold=speaker.fold)
 
 
-def vowel_paper(
-    folders: Sequence[Path], where: Sequence[str], progress: Progress
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def vowel_paper(folders: Sequence[Path], where: Sequence[str], progress: Progress) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The tokens, and each speaker's uncalibrated log likelihood for every L1 from each vowel alone."""
     table = read_corpus(folders, where=[*where, "sex=male", f"l1={','.join(FIVE)}"], min_speakers=FOLDS)
     table = screen(table, min_speakers=FOLDS, progress=progress)[0]
     table = table[table.l1 != OTHER]
-    tokens = pd.concat(
-        spread(_vowel_tokens, _speakers(table), "Measuring vowels", progress), ignore_index=True
-    )
+    tokens = pd.concat(spread(_vowel_tokens, _speakers(table), "Measuring vowels", progress), ignore_index=True)
     tokens = tokens.merge(table[["speaker", "l1"]]).dropna()
     rows = []
     for (vowel, fold), _ in tokens.groupby(["vowel", "fold"]):
@@ -109,15 +102,13 @@ def gmm_paper(folders: Sequence[Path], where: Sequence[str], progress: Progress)
     frames = np.concatenate(
         list(spread(_paper_frames, _speakers(table[background]), "Reading the background", progress))
     )
-    backgrounds = {}
+    backgrounds: dict[str, Arrays] = {}
     for kind, (size, _, _) in GMM_SETTINGS.items():
         progress("Fitting the background models", len(backgrounds) / len(GMM_SETTINGS))
         backgrounds[kind] = mixtures.fit_background(frames, size)
     table = table[~background & (table.l1 != OTHER)]
     if table.groupby("l1").fold.nunique().min() < 3:
-        raise InputError(
-            "Too few speakers are left once some are set aside for the background model. Add speakers."
-        )
+        raise InputError("Too few speakers are left once some are set aside for the background model. Add speakers.")
     described = list(
         spread(partial(_supervectors, backgrounds), _speakers(table), "Adapting to each speaker", progress)
     )
@@ -128,9 +119,7 @@ def gmm_paper(folders: Sequence[Path], where: Sequence[str], progress: Progress)
     for fold in np.unique(folds):
         progress("Classifying", fold / FOLDS)
         test = folds == fold
-        scores[UBM][test] = _ubm_scores(
-            backgrounds["means"], stacked["counts"], stacked["sums"], labels, test
-        )
+        scores[UBM][test] = _ubm_scores(backgrounds["means"], stacked["counts"], stacked["sums"], labels, test)
         for kind, (_, cost, gamma) in GMM_SETTINGS.items():
             shift, divisor = mixtures.fit_scaling(kind, stacked[kind][~test])
             gram = learners.gram_matrix((stacked[kind] - shift) / divisor)
@@ -139,8 +128,7 @@ def gmm_paper(folders: Sequence[Path], where: Sequence[str], progress: Progress)
             scores[kind][test] = kernel[test] @ coefficients + offsets
     systems = [(name,) for name in scores] + list(GMM_FUSIONS)
     calibrated = {
-        " + ".join(each): cross_calibrate(np.array([scores[name] for name in each]), labels, folds)
-        for each in systems
+        " + ".join(each): cross_calibrate(np.array([scores[name] for name in each]), labels, folds) for each in systems
     }
     return GmmPaper(l1s.tolist(), labels, calibrated)
 
@@ -155,7 +143,6 @@ def _ubm_scores(background: Arrays, counts: Array, sums: Array, labels: Array, t
         )[:, None]
         linear = np.tensordot(sums[test], (adapted - means) / variances, 2)
         scores.append(
-            (linear - counts[test] @ ((adapted**2 - means**2) / variances).sum(axis=1) / 2)
-            / counts[test].sum(axis=1)
+            (linear - counts[test] @ ((adapted**2 - means**2) / variances).sum(axis=1) / 2) / counts[test].sum(axis=1)
         )
     return np.transpose(scores - np.mean(scores, axis=0))

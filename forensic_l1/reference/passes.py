@@ -46,12 +46,7 @@ class Speaker:
 
 
 def source_key(files: tuple[Path, ...]) -> str:
-    sources = [
-        path
-        for file in files
-        for path in (file, companion(file, ".TextGrid"), companion(file, ".txt"))
-        if path
-    ]
+    sources = [path for file in files for path in (file, companion(file, ".TextGrid"), companion(file, ".txt")) if path]
     versions = (VERSION, tracks.VERSION, tokens.VERSION, aligner.VERSION, encoder.LAYERS)
     return content_key(*map(sha256, sources), versions)
 
@@ -140,9 +135,7 @@ class Session:
             table = _alignment(file, Take(audio.samples, self.speaker.cache))
             shift_s, words = sum(map(len, pieces)) / RATE_HZ, tables[-1].word_index.max() + 1 if tables else 0
             index = table.word_index.where(table.word_index < 0, table.word_index + words)
-            tables.append(
-                table.assign(start_s=table.start_s + shift_s, end_s=table.end_s + shift_s, word_index=index)
-            )
+            tables.append(table.assign(start_s=table.start_s + shift_s, end_s=table.end_s + shift_s, word_index=index))
             pieces.append(audio.samples)
             if sum(map(len, tables)) >= MAX_TOKENS:
                 break

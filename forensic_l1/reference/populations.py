@@ -83,6 +83,4 @@ def rank_cues(first: Side, second: Side, count: int) -> list[tuple[str, float]]:
     (mean1, variance1), (mean2, variance2) = first.moments(), second.moments()
     effects = np.nan_to_num((mean1 - mean2) / np.sqrt((variance1 + variance2) / 2 + 1e-12))
     titles = first.reference.meta.cue_groups
-    return [
-        (titles[each], float(effects[each])) for each in np.argsort(-np.abs(effects))[:count] if effects[each]
-    ]
+    return [(titles[each], float(effects[each])) for each in np.argsort(-np.abs(effects))[:count] if effects[each]]

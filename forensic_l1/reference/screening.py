@@ -21,9 +21,7 @@ _SOURCE_COLUMNS = ("format", "corpus", "source")
 _MIN_FOLDS = 4
 
 
-def screen(
-    table: pd.DataFrame, *, min_speakers: int, progress: Progress
-) -> tuple[pd.DataFrame, bool, list[str]]:
+def screen(table: pd.DataFrame, *, min_speakers: int, progress: Progress) -> tuple[pd.DataFrame, bool, list[str]]:
     """Return the usable speakers with their survey, whether all must be brought to telephone band, and notes."""
     _require_classes(table, min_speakers)
     rows = zip(table.speaker, table.files, table.fold)
@@ -36,9 +34,7 @@ def screen(
     _require_classes(table, min_speakers, notes)
     twins = table[table.audio_key.duplicated(keep=False)].sort_values("audio_key").speaker
     if len(twins):
-        raise InputError(
-            f"{twins.iloc[0]} and {twins.iloc[1]} are the same recording. Remove one from the table."
-        )
+        raise InputError(f"{twins.iloc[0]} and {twins.iloc[1]} are the same recording. Remove one from the table.")
 
     narrow = table.bandwidth_hz < WIDEBAND_HZ
     all_narrow = bool(narrow.mean() > _MAX_NARROW_SHARE)
@@ -52,8 +48,9 @@ def screen(
         if _association(table.l1, table[column]) > _MAX_ASSOCIATION:
             example = table.groupby("l1")[column].agg(lambda values: values.mode().iloc[0])
             raise InputError(
-                f"The recordings' {column} predicts the L1 ({'; '.join(f'{k}: mostly {v}' for k, v in example.items())}), "
-                "so the systems would learn the equipment and not the accent. Give each L1 a similar mix."
+                f"The recordings' {column} predicts the L1 "
+                f"({'; '.join(f'{k}: mostly {v}' for k, v in example.items())}), so the systems would learn the "
+                "equipment and not the accent. Give each L1 a similar mix."
             )
     return table, all_narrow, notes + size_notes
 
@@ -98,9 +95,9 @@ def _require_classes(table: pd.DataFrame, min_speakers: int, notes: Sequence[str
     large = sizes.index[sizes >= min_speakers]
     if len(large) < 2:
         raise InputError(
-            f"A reference needs two or more L1s with at least {min_speakers} usable speakers each. "
-            f"Too few speakers: {_counts(table.language[~table.l1.isin(large)]) or 'there is no second L1'}. "
-            f"Add speakers. {' '.join(notes[:5])}".strip()
+            f"A reference needs two or more L1s with at least {min_speakers} usable speakers each. Too few "
+            f"speakers: {_counts(table.language[~table.l1.isin(large)]) or 'there is no second L1'}. Add "
+            f"speakers. {' '.join(notes[:5])}".strip()
         )
 
 
@@ -110,7 +107,5 @@ def _association(first: pd.Series, second: pd.Series) -> float:
         return 0.0
     total = counts.sum()
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
-    excess = ((counts - expected) ** 2 / expected).sum() / total - np.prod(np.array(counts.shape) - 1) / (
-        total - 1
-    )
+    excess = ((counts - expected) ** 2 / expected).sum() / total - np.prod(np.array(counts.shape) - 1) / (total - 1)
     return float(np.sqrt(max(excess, 0) / (min(counts.shape) - 1)))

@@ -82,9 +82,7 @@ class Reference:
             self._archive = zipfile.ZipFile(io.BytesIO(content))
             unpacked = sum(each.file_size for each in self._archive.infolist())
             if unpacked > _MAX_UNPACKED_BYTES or self._archive.getinfo(_META).file_size > _MAX_META_BYTES:
-                raise InputError(
-                    f"{path.name}: the reference unpacks to more than the limit. Build a smaller one."
-                )
+                raise InputError(f"{path.name}: the reference unpacks to more than the limit. Build a smaller one.")
             text = self._archive.read(_META)
             if _Version.model_validate_json(text).format > FORMAT:
                 raise InputError(f"{path.name}: a later version made this reference. Upgrade Forensic L1.")
@@ -96,9 +94,7 @@ class Reference:
         self._groups: dict[str, Arrays] = {}
 
     def _damaged(self) -> InputError:
-        return InputError(
-            f"{self.path.name}: this is not a reference, or it is damaged. Copy or build it again."
-        )
+        return InputError(f"{self.path.name}: this is not a reference, or it is damaged. Copy or build it again.")
 
     def group(self, name: str) -> Arrays:
         """The arrays stored under `name/`."""

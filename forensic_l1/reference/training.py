@@ -11,15 +11,7 @@ from forensic_l1.measure.passage import Passage
 from forensic_l1.measure.speech import Speech
 from forensic_l1.reference.conditions import Condition, Phones, band_of, conditions_for
 from forensic_l1.reference.corpus import FOLDS
-from forensic_l1.reference.models import (
-    HALVES,
-    SAME,
-    UNLABELLED_HALVES,
-    can_run,
-    check_labels,
-    model_name,
-    model_names,
-)
+from forensic_l1.reference.models import HALVES, SAME, UNLABELLED_HALVES, can_run, check_labels, model_name, model_names
 from forensic_l1.reference.passes import Speaker
 from forensic_l1.storage import Array, Arrays
 from forensic_l1.systems.base import Method, System, Training
@@ -75,9 +67,7 @@ def train(population: Population, task: tuple[System, str]) -> list[Models]:
     system, band = task
     channels = [each for each in population.channels if band in ("any", band_of(each))]
     fitted: list[Models] = [{} for _ in range(FOLDS + 1)]
-    sweeps: dict[Phones, tuple[str, ...]] = {
-        "textgrid": (SAME, *HALVES) if population.passage.slots else HALVES
-    }
+    sweeps: dict[Phones, tuple[str, ...]] = {"textgrid": (SAME, *HALVES) if population.passage.slots else HALVES}
     if system.labels == "optional" and "none" in population.phones:
         sweeps["none"] = UNLABELLED_HALVES
     for phones, variants in sweeps.items():
@@ -89,8 +79,7 @@ def train(population: Population, task: tuple[System, str]) -> list[Models]:
         ]
         prepared = {
             (method, variant): method.prepare(
-                [_part(speech, variant) for speech in background],
-                len(population.passage.slots) * (variant == SAME),
+                [_part(speech, variant) for speech in background], len(population.passage.slots) * (variant == SAME)
             )
             for method in system.methods
             for variant in variants
@@ -98,9 +87,7 @@ def train(population: Population, task: tuple[System, str]) -> list[Models]:
         rows, descriptions = _describe_all(population, prepared, channels, phones)
         folds = np.array([population.speakers[row].fold for row in rows])
         for (method, variant), arrays in prepared.items():
-            training = Training(
-                descriptions.pop((method, variant)), population.labels[rows], folds, population.classes
-            )
+            training = Training(descriptions.pop((method, variant)), population.labels[rows], folds, population.classes)
             fit = method.trainer(arrays, training)
             for fold, models in enumerate(fitted):
                 models[model_name(method, band, variant)] = arrays | fit(folds != fold)
@@ -108,16 +95,11 @@ def train(population: Population, task: tuple[System, str]) -> list[Models]:
 
 
 def _describe_all(
-    population: Population,
-    prepared: dict[tuple[Method, str], Arrays],
-    channels: Sequence[str],
-    phones: Phones,
+    population: Population, prepared: dict[tuple[Method, str], Arrays], channels: Sequence[str], phones: Phones
 ) -> tuple[list[int], dict[tuple[Method, str], Array]]:
     """Describe every copy of every speaker, or in a large corpus fewer copies each, taking channels in turn."""
     count = len(population.speakers)
-    copies = [
-        (row, channels[(row + turn) % len(channels)]) for turn in range(len(channels)) for row in range(count)
-    ]
+    copies = [(row, channels[(row + turn) % len(channels)]) for turn in range(len(channels)) for row in range(count)]
     copies = copies[:_MAX_TRAINING_ROWS]
     rows: list[int] = []
     descriptions: dict[tuple[Method, str], Array] = {}

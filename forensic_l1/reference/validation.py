@@ -99,20 +99,14 @@ def pairs_of(fusion: Fusion, l1s: Sequence[str]) -> list[Pair]:
         trials = fusion.trials(Propositions.between(i, j, len(l1s)))
         bounded = trials.clipped(-fusion.upper_bounds[j, i], fusion.upper_bounds[i, j])
         rates = {"misleading": bounded.misleading(), "misleading_by_10": bounded.misleading(10)}
-        found.append(
-            Pair(l1s=(l1s[i], l1s[j]), cllr=bounded.cllr(), minimum_cllr=trials.minimum_cllr(), **rates)
-        )
+        found.append(Pair(l1s=(l1s[i], l1s[j]), cllr=bounded.cllr(), minimum_cllr=trials.minimum_cllr(), **rates))
     return sorted(found, key=lambda pair: -pair.cllr)
 
 
 def fusions_in(reference: Reference, condition: Condition, systems: Sequence[str] = ()) -> dict[str, Fusion]:
-    running = [
-        each for each in pick_systems(systems, reference.meta.systems) if can_run(each, condition.phones)
-    ]
+    running = [each for each in pick_systems(systems, reference.meta.systems) if can_run(each, condition.phones)]
     return {
-        name: fusion_of(reference, condition, methods_of(group))
-        for name, group in groups_of(running).items()
-        if group
+        name: fusion_of(reference, condition, methods_of(group)) for name, group in groups_of(running).items() if group
     }
 
 
@@ -131,11 +125,7 @@ def validate_reference(
             mean = float(np.mean(against)) if against else None
             conditions.append(
                 ConditionFigures(
-                    name=condition.key,
-                    condition=condition,
-                    systems=figures,
-                    pairs=pairs,
-                    against_other_cllr=mean,
+                    name=condition.key, condition=condition, systems=figures, pairs=pairs, against_other_cllr=mean
                 )
             )
 
@@ -150,8 +140,7 @@ def validate_reference(
         reference_sha256=reference.sha256,
         l1s=l1s,
         tasks={
-            task: {name: _task(fusion, members) for name, fusion in fusions.items()}
-            for task, members in tasks.items()
+            task: {name: _task(fusion, members) for name, fusion in fusions.items()} for task, members in tasks.items()
         },
         methods={name: _task(fusion_of(reference, first, (name,)), listed) for name in combined.methods},
         groups={
@@ -159,13 +148,10 @@ def validate_reference(
             for name, rows in _groups(reference).items()
             if np.isin(combined.labels[rows[combined.rows]], listed).sum() >= 10
         },
-        confusions={
-            name: metrics.confusions(each.held_out, each.labels).tolist() for name, each in fusions.items()
-        },
+        confusions={name: metrics.confusions(each.held_out, each.labels).tolist() for name, each in fusions.items()},
         pairs={name: pairs_of(fusion, l1s) for name, fusion in fusions.items()},
         separators={
-            f"{a}/{b}": [title for title, _ in rank_cues(sides[a], sides[b], 5)]
-            for a, b in combinations(l1s, 2)
+            f"{a}/{b}": [title for title, _ in rank_cues(sides[a], sides[b], 5)] for a, b in combinations(l1s, 2)
         },
         conditions=conditions,
         notes=meta.notes,
@@ -174,9 +160,7 @@ def validate_reference(
 
 def _groups(reference: Reference) -> dict[str, Array]:
     details = (
-        pd.DataFrame([each.details for each in reference.meta.speakers])
-        .reindex(columns=["sex", ONSET])
-        .fillna("")
+        pd.DataFrame([each.details for each in reference.meta.speakers]).reindex(columns=["sex", ONSET]).fillna("")
     )
     groups = {f"sex: {sex}": (details.sex == sex).to_numpy() for sex in sorted(set(details.sex) - {""})}
     onset = numbers(details[ONSET]).where([each.l1 != "english" for each in reference.meta.speakers])

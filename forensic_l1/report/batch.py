@@ -44,9 +44,7 @@ class Question:
             case = case.with_reference(self.reference)
         changes = {"h1": self.h1, "h2": self.h2} if self.h1 or self.h2 else {}
         return case.changed(
-            **changes,
-            systems=self.systems or case.file.systems,
-            scale=case.file.scale or load_laboratory().scale,
+            **changes, systems=self.systems or case.file.systems, scale=case.file.scale or load_laboratory().scale
         )
 
 
@@ -78,15 +76,11 @@ def _folder_names(files: Sequence[Path], root: Path) -> list[str]:
     """The stem, or where stems clash the whole relative name."""
     stems = Counter(each.stem.casefold() for each in files)
     names = [
-        each.stem
-        if stems[each.stem.casefold()] == 1
-        else "_".join(each.relative_to(root).parts).replace(".", "_")
+        each.stem if stems[each.stem.casefold()] == 1 else "_".join(each.relative_to(root).parts).replace(".", "_")
         for each in files
     ]
     clashes = Counter(name.casefold() for name in [*names, SUMMARY])
-    return [
-        name if clashes[name.casefold()] == 1 else f"{name}_{number}" for number, name in enumerate(names, 1)
-    ]
+    return [name if clashes[name.casefold()] == 1 else f"{name}_{number}" for number, name in enumerate(names, 1)]
 
 
 def _one(question: Question, report: bool, threads: int, job: tuple[Path, Path]) -> dict[str, object]:
@@ -104,14 +98,9 @@ def _one(question: Question, report: bool, threads: int, job: tuple[Path, Path])
     row: dict[str, object] = {"status": result.status, "message": " ".join(result.reasons)}
     if result.scores:
         likelihoods = result.systems[COMBINED].log10_likelihood
-        row |= {
-            "best_l1": max(likelihoods, key=likelihoods.__getitem__),
-            "condition": result.scores.condition.key,
-        }
+        row |= {"best_l1": max(likelihoods, key=likelihoods.__getitem__), "condition": result.scores.condition.key}
     return row | (
-        {"log10_lr": result.conclusion.log10_lr, "verbal": result.conclusion.verbal}
-        if result.conclusion
-        else {}
+        {"log10_lr": result.conclusion.log10_lr, "verbal": result.conclusion.verbal} if result.conclusion else {}
     )
 
 
@@ -126,9 +115,7 @@ def _finished(case: Case, folder: Path, report: bool) -> Result | None:
         return None
     asked = {"recordings", "h1", "h2", "systems", "reference", "scale"}
     same = earlier.model_dump(include=asked) == case.file.model_dump(include=asked)
-    current = result.provenance.reference_sha256 == case.reference().sha256 and (
-        not report or (folder / PDF).exists()
-    )
+    current = result.provenance.reference_sha256 == case.reference().sha256 and (not report or (folder / PDF).exists())
     complete = result.status != "ok" or "encoder" in result.systems or not _encoder_wanted(case)
     return result if same and (is_signed(folder) or (current and complete)) else None
 

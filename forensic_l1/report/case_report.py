@@ -32,9 +32,7 @@ def evidence_figure(result: Result, file: CaseFile) -> figures.Figure:
     values = {title_of(name): result.systems[name].log10_lr or 0.0 for name in ordered(result)}
     families = [title_of(name) for name in result.systems if name not in SYSTEMS]
     sides = wording.sides_of(result)
-    return figures.evidence_axis(
-        values, families, scale_of(file), sides if len("".join(sides)) < 34 else ("H1", "H2")
-    )
+    return figures.evidence_axis(values, families, scale_of(file), sides if len("".join(sides)) < 34 else ("H1", "H2"))
 
 
 def case_document(
@@ -67,12 +65,7 @@ _PAGE_ONE = ("Propositions", "Conclusion")
 
 class _Report:
     def __init__(self, file: CaseFile, analysis: Analysis, reference: Reference) -> None:
-        self.file, self.result, self.tokens, self.reference = (
-            file,
-            analysis.result,
-            analysis.tokens,
-            reference,
-        )
+        self.file, self.result, self.tokens, self.reference = (file, analysis.result, analysis.tokens, reference)
         self.propositions: Propositions | None = propositions_of(file, reference)
         self.sides: dict[str, Side] = {}
         if self.result.scores is None:
@@ -93,8 +86,7 @@ class _Report:
     def page_one(self, date: str) -> Iterator[Block]:
         file, result, details = self.file, self.result, self.file.details
         question = (
-            details.question
-            or "How strongly does the English speech support one first language (L1) over another?"
+            details.question or "How strongly does the English speech support one first language (L1) over another?"
         )
         recordings = ", ".join(each.audio.name for each in file.recordings)
         yield facts(
@@ -103,15 +95,16 @@ class _Report:
         )
         if self.propositions:
             yield Heading(text="Propositions")
-            yield facts(
-                zip(("H1", "H2"), map(self._proposition, (self.propositions.h1, self.propositions.h2)))
-            )
+            yield facts(zip(("H1", "H2"), map(self._proposition, (self.propositions.h1, self.propositions.h2))))
         yield Heading(text="Conclusion")
         yield Paragraph(text=wording.headline(result, scale_of(file)), style="lead")
         yield from (Paragraph(text=each, style="caution") for each in wording.cautions(result))
         earlier = sum(entry.text.startswith(RESULT_SEEN) for entry in file.log) - 1
         if earlier > 0:
-            text = f"This case's log lists {earlier} earlier result{'s' * (earlier > 1)}, with other questions or settings."
+            text = (
+                f"This case's log lists {earlier} earlier result{'s' * (earlier > 1)}, with other questions or "
+                "settings."
+            )
             yield Paragraph(text=text, style="caution")
         if result.status != "ok":
             return
@@ -120,8 +113,8 @@ class _Report:
         if result.conclusion:
             yield figure(
                 evidence_figure(result, file),
-                "Each kind of evidence on one axis: a log LR of 1 is a ratio of 10, and 2 is 100. All come from the same "
-                "speech, so they are fused and never multiplied. The conclusion is the combined evidence.",
+                "Each kind of evidence on one axis: a log LR of 1 is a ratio of 10, and 2 is 100. All come from "
+                "the same speech, so they are fused and never multiplied. The conclusion is the combined evidence.",
             )
             yield from (Paragraph(text=each) for each in wording.disagreements(result))
         else:
@@ -129,11 +122,15 @@ class _Report:
                 figures.bars(wording.ranking(result), "log likelihood against the average L1"),
                 "The L1s by combined evidence, unbounded.",
             )
+        read = bool(self.reference.meta.words)
+        manner = "read a text aloud, and spontaneous speech was not tested" if read else "were recorded elsewhere"
         yield Paragraph(
-            text="A likelihood ratio (LR) says how much more probable the findings are under one proposition than under the "
-            "other. It does not say how probable either proposition is, and an L1 is not a nationality or an origin. "
-            "Validation could not match the manner of speaking, the room or the microphone: the reference speakers "
-            f"{'read a text aloud, and spontaneous speech was not tested' if self.reference.meta.words else 'were recorded elsewhere'}."
+            text=(
+                "A likelihood ratio (LR) says how much more probable the findings are under one proposition than "
+                "under the other. It does not say how probable either proposition is, and an L1 is not a "
+                "nationality or an origin. Validation could not match the manner of speaking, the room or the "
+                f"microphone: the reference speakers {manner}."
+            )
         )
         yield from (Paragraph(text=each, style="small") for each in result.notes)
 
@@ -143,7 +140,10 @@ class _Report:
         if len(members) == 1:
             return f"{text}."
         equal = len(set(members.values())) == 1
-        return f"{text}, with {'equal weights' if equal else 'weights ' + ', '.join(f'{w:.2g}' for w in members.values())}."
+        return (
+            f"{text}, with "
+            f"{'equal weights' if equal else 'weights ' + ', '.join(f'{w:.2g}' for w in members.values())}."
+        )
 
     def evidence(self) -> Iterator[Block]:
         result, names = self.result, ordered(self.result)
@@ -153,11 +153,7 @@ class _Report:
             for name in names:
                 value, performance = result.systems[name].log10_lr, result.systems[name].performance
                 assert value is not None and performance is not None
-                verbal = (
-                    scale_of(self.file).verbal(value)
-                    if performance.informative
-                    else "not shown to be informative"
-                )
+                verbal = scale_of(self.file).verbal(value) if performance.informative else "not shown to be informative"
                 rows.append(
                     (
                         title_of(name),
@@ -167,19 +163,24 @@ class _Report:
                         f"{performance.cllr:.2f}",
                     )
                 )
-            caption = "Positive values support H1. No LR is reported beyond the bounds that the validation speakers support."
+            caption = (
+                "Positive values support H1. No LR is reported beyond the bounds that the validation speakers support."
+            )
             yield table(("System", "log LR", "Verbal equivalent", "Bounds", "Cllr"), rows, "lrwrr", caption)
             if limits := result.conclusion.block_range:
                 blocks = len(next(iter(result.scores.methods.values()))) if result.scores else 0
                 yield Paragraph(
-                    text=f"The speech was scored in {blocks} blocks whose scores were averaged, never summed. Taken singly, "
-                    f"their unbounded log LRs run from {span_of(limits)}."
+                    text=(
+                        f"The speech was scored in {blocks} blocks whose scores were averaged, never summed. Taken "
+                        f"singly, their unbounded log LRs run from {span_of(limits)}."
+                    )
                 )
         likelihoods = [
-            (l1_label(l1), *(signed(result.systems[n].log10_likelihood[l1]) for n in names))
-            for l1 in self._ranked()
+            (l1_label(l1), *(signed(result.systems[n].log10_likelihood[l1]) for n in names)) for l1 in self._ranked()
         ]
-        caption = "Calibrated log likelihood of each L1, up to a constant in each column. Unbounded: not for quoting as LRs."
+        caption = (
+            "Calibrated log likelihood of each L1, up to a constant in each column. Unbounded: not for quoting as LRs."
+        )
         yield table(("L1", *names), likelihoods, "l" + "r" * len(names), caption)
 
     def drivers(self) -> Iterator[Block]:
@@ -206,16 +207,16 @@ class _Report:
             "The parts sum to the total. result.json lists every term, and tokens.csv every token's share.",
         )
         if combined.drivers:
-            yield self._driver_table(
-                combined.drivers, "The strongest terms of the combined log LR for each side."
-            )
+            yield self._driver_table(combined.drivers, "The strongest terms of the combined log LR for each side.")
         named = next(
-            (name for name in ("cues", "vowels") if name in result.systems and result.systems[name].drivers),
-            None,
+            (name for name in ("cues", "vowels") if name in result.systems and result.systems[name].drivers), None
         )
         if named:
             yield Heading(text="Named measurements", level=2)
-            caption = f"The strongest terms of the log LR of {title_of(named).lower()}. Ranges hold the middle 80% of each side's speakers"
+            caption = (
+                f"The strongest terms of the log LR of {title_of(named).lower()}. Ranges hold the middle 80% of each "
+                "side's speakers"
+            )
             yield self._driver_table(
                 result.systems[named].drivers,
                 caption + ("." if self.condition.same_words else ", who said other words."),
@@ -224,10 +225,11 @@ class _Report:
             (each.title, each.unit, span(each.h1_range), span(each.h2_range), signed(each.effect, 1))
             for each in result.conclusion.separators
         ]
-        caption = "The measurements that best separate the two populations, whatever this speaker does. The gap is in standard deviations."
-        yield table(
-            ("Measurement", "Unit", "H1 speakers", "H2 speakers", "Gap"), separators, "wlrrr", caption
+        caption = (
+            "The measurements that best separate the two populations, whatever this speaker does. The gap is in "
+            "standard deviations."
         )
+        yield table(("Measurement", "Unit", "H1 speakers", "H2 speakers", "Gap"), separators, "wlrrr", caption)
 
     def _driver_table(self, drivers: list[Driver], caption: str) -> Table:
         rows = [
@@ -244,27 +246,25 @@ class _Report:
         questioned = token_group("questioned speaker", self.tokens, MONOPHTHONGS, "normalised")
         if not questioned.samples:
             return
-        groups = [
-            population_group(name, side, MONOPHTHONGS, "normalised") for name, side in self.sides.items()
-        ]
+        groups = [population_group(name, side, MONOPHTHONGS, "normalised") for name, side in self.sides.items()]
         yield Heading(text="Vowels")
         yield figure(
             figures.vowel_space(groups, [questioned], style="contours", units="normalised", overlaid=False),
-            "The questioned speaker's monophthongs (small symbols) over each population. Bold symbols are the population's "
-            "means, and each outline holds two thirds of the density of its speakers' means. Single tokens scatter more.",
+            "The questioned speaker's monophthongs (small symbols) over each population. Bold symbols are the "
+            "population's means, and each outline holds two thirds of the density of its speakers' means. Single "
+            "tokens scatter more.",
         )
         yield figure(
             figures.vowel_densities(groups, [questioned], units="normalised"),
-            "Densities of speakers' mean F1, F2 and duration by vowel. Ticks are the questioned tokens, triangles their mean.",
+            "Densities of speakers' mean F1, F2 and duration by vowel. Ticks are the questioned tokens, triangles "
+            "their mean.",
         )
-        if (
-            "vowels" in self.result.systems
-            and (parts := self.result.systems["vowels"].explanation)
-            and parts.terms
-        ):
+        if "vowels" in self.result.systems and (parts := self.result.systems["vowels"].explanation) and parts.terms:
             shares = {v: sum(term.log10_lr for term in parts.terms if term.sound == v) for v in VOWELS}
             shares = {v: share for v, share in shares.items() if share}
-            caption = "Each vowel's share of the MVKD log LR, before the offset and the bound. Positive values support H1."
+            caption = (
+                "Each vowel's share of the MVKD log LR, before the offset and the bound. Positive values support H1."
+            )
             yield table(
                 [sound_name(v) for v in shares],
                 [[signed(each) for each in shares.values()]],
@@ -285,9 +285,7 @@ class _Report:
                 f"{p.cllr_interval[0]:.2f} to {p.cllr_interval[1]:.2f}",
                 f"{p.minimum_cllr:.2f}",
             )
-            + tuple(
-                map(percent, (p.h1_misleading, p.h2_misleading, p.h1_misleading_by_10, p.h2_misleading_by_10))
-            )
+            + tuple(map(percent, (p.h1_misleading, p.h2_misleading, p.h1_misleading_by_10, p.h2_misleading_by_10)))
             for name in ordered(result)
             if (p := result.systems[name].performance)
         ]
@@ -306,21 +304,18 @@ class _Report:
             ),
             rows,
             "wrrrrrrr",
-            f"{tested.h1_speakers} speakers under H1 and {tested.h2_speakers} under H2, each scored and calibrated by models "
-            "fitted without them. Cllr is 0 for a perfect system and 1 for a useless one. The last four columns give how "
-            "often the bounded LR pointed the wrong way at all, and by a factor of 10 or more.",
+            f"{tested.h1_speakers} speakers under H1 and {tested.h2_speakers} under H2, each scored and calibrated "
+            "by models fitted without them. Cllr is 0 for a perfect system and 1 for a useless one. The last four "
+            "columns give how often the bounded LR pointed the wrong way at all, and by a factor of 10 or more.",
         )
         methods = methods_of([SYSTEMS[name] for name in SYSTEMS if name in result.systems])
-        trials = fusion_of(self.reference, self.condition, methods, result.scores.member).trials(
-            self.propositions
-        )
+        trials = fusion_of(self.reference, self.condition, methods, result.scores.member).trials(self.propositions)
         yield figure(
             figures.tippett(
-                {"": trials},
-                ("H1 true: at or below", "H2 true: at or above"),
-                result.conclusion.unbounded_log10_lr,
+                {"": trials}, ("H1 true: at or below", "H2 true: at or above"), result.conclusion.unbounded_log10_lr
             ),
-            "Tippett plot of the combined evidence before bounding. A curve that crosses zero shows misleading results.",
+            "Tippett plot of the combined evidence before bounding. A curve that crosses zero shows misleading "
+            "results.",
         )
 
     def appendix(self) -> Iterator[Block]:
@@ -333,10 +328,7 @@ class _Report:
             yield Heading(text=title_of(name), level=2)
             yield Table(
                 header=["", *(l1_label(l1)[:4] for l1 in pairwise)],
-                rows=[
-                    [l1_label(a), *(signed(pairwise[a][b]) if a != b else "" for b in pairwise)]
-                    for a in pairwise
-                ],
+                rows=[[l1_label(a), *(signed(pairwise[a][b]) if a != b else "" for b in pairwise)] for a in pairwise],
                 shades=[
                     [0, *(round(float(np.clip(pairwise[a].get(b, 0) / 2, -1, 1)), 2) for b in pairwise)]
                     for a in pairwise

@@ -32,17 +32,13 @@ def disclose(folder: Path, archive: Path, *, audio: bool = False) -> None:
         _result((folder / RESULT).read_bytes() if (folder / RESULT).exists() else b"", folder),
     )
     if archive.exists() and not zipfile.is_zipfile(archive):
-        raise InputError(
-            f"{archive}: something that is not an archive is already there. Choose another name."
-        )
+        raise InputError(f"{archive}: something that is not an archive is already there. Choose another name.")
     if (
         not audio
         and (folder / DOCUMENT).exists()
         and any(each.kind == "clip" for each in load_document(folder / DOCUMENT).blocks)
     ):
-        raise InputError(
-            f"{folder}: the report has audio clips in it. Disclose with audio, or write it without clips."
-        )
+        raise InputError(f"{folder}: the report has audio clips in it. Disclose with audio, or write it without clips.")
     withheld = set() if audio else {each.audio for each in case.file.recordings}
     files = {name: folder / name for name in _OUTPUTS if (folder / name).exists()}
     for evidence in set(case.file.evidence()) - withheld:
@@ -72,9 +68,7 @@ def _validation_scores(result: Result, reference: Reference) -> pd.DataFrame:
     methods, speakers = list(result.scores.methods), reference.meta.speakers
     scores = np.concatenate(reference.scores(result.scores.condition, methods))
     who = [
-        (result.scores.condition.key, method, each.name, each.l1, each.fold)
-        for method in methods
-        for each in speakers
+        (result.scores.condition.key, method, each.name, each.l1, each.fold) for method in methods for each in speakers
     ]
     table = pd.DataFrame(who, columns=["condition", "method", "speaker", "l1", "fold"])
     return table.join(pd.DataFrame(scores, columns=[f"score_{l1}" for l1 in reference.meta.l1s]))
@@ -88,30 +82,15 @@ def open_disclosure(archive: Path, folder: Path) -> Case:
     try:
         with zipfile.ZipFile(archive) as packed:
             sizes = {each.filename: each.file_size for each in packed.infolist()}
-            if sum(sizes.values()) > MAX_BYTES or any(
-                sizes.get(name, 0) > _MAX_MEMBER_BYTES for name in _OUTPUTS
-            ):
-                raise InputError(
-                    f"{archive.name}: the archive unpacks to more than the limit. Ask for a smaller one."
-                )
-            file, result = (
-                CaseFile.model_validate_json(packed.read(CASE_FILE)),
-                _result(packed.read(RESULT), archive),
-            )
+            if sum(sizes.values()) > MAX_BYTES or any(sizes.get(name, 0) > _MAX_MEMBER_BYTES for name in _OUTPUTS):
+                raise InputError(f"{archive.name}: the archive unpacks to more than the limit. Ask for a smaller one.")
+            file, result = (CaseFile.model_validate_json(packed.read(CASE_FILE)), _result(packed.read(RESULT), archive))
             if packed.testzip():
                 raise zipfile.BadZipFile
             # Only names that the product itself would write are unpacked.
             evidence = {f"{EVIDENCE}/{each.stored_name}" for each in file.evidence()}
             packed.extractall(folder / ORIGINAL, sizes.keys() & {*_OUTPUTS, VALIDATION_SCORES, *evidence})
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        KeyError,
-        ValueError,
-        EOFError,
-        NotImplementedError,
-        RuntimeError,
-    ) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, NotImplementedError, RuntimeError) as error:
         raise InputError(
             f"{archive.name}: this is not a disclosure archive, or it is damaged. Ask for it again."
         ) from error

@@ -81,10 +81,7 @@ def facts(rows: Iterable[tuple[str, str]]) -> Table:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], columns: str, caption: str = "") -> Table:
     return Table(
-        header=list(header),
-        rows=[[str(cell) for cell in row] for row in rows],
-        columns=columns,
-        caption=caption,
+        header=list(header), rows=[[str(cell) for cell in row] for row in rows], columns=columns, caption=caption
     )
 
 

@@ -60,12 +60,7 @@ def panels(
 ) -> Any:
     """A figure and its axes, with margins in inches: automatic layout would take longer than the drawing."""
     figure = Figure((WIDTH_IN, height_in))
-    margins = {
-        "left": left / WIDTH_IN,
-        "right": 0.985,
-        "bottom": 0.42 / height_in,
-        "top": 1 - top / height_in,
-    }
+    margins = {"left": left / WIDTH_IN, "right": 0.985, "bottom": 0.42 / height_in, "top": 1 - top / height_in}
     return figure, figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins | grid).ravel()
 
 
@@ -76,22 +71,14 @@ def _signed_bars(axes: Axes, values: Sequence[float]) -> None:
 
 
 @styled
-def evidence_axis(
-    log10_lrs: Mapping[str, float], bold: Sequence[str], scale: Scale, sides: tuple[str, str]
-) -> Figure:
+def evidence_axis(log10_lrs: Mapping[str, float], bold: Sequence[str], scale: Scale, sides: tuple[str, str]) -> Figure:
     figure, (axes,) = panels(0.85 + 0.2 * len(log10_lrs), left=2.0, top=0.36)
     reach = max(2.0, np.ceil(max(map(abs, log10_lrs.values())) + 0.45))
     edges = [0, *(edge for edge in np.log10(scale.boundaries) if edge < reach), reach]
     for number, (low, high) in enumerate(zip(edges, edges[1:])):
         for sign in (-1, 1):
             axes.axvspan(sign * low, sign * high, color=str(0.97 - 0.05 * number), linewidth=0)
-            band = (
-                scale.bands[number]
-                .replace("support at", "")
-                .replace("support", "")
-                .strip()
-                .replace(" ", "\n", 1)
-            )
+            band = scale.bands[number].replace("support at", "").replace("support", "").strip().replace(" ", "\n", 1)
             if high - low > 0.25 * reach / 2:
                 axes.text(sign * (low + high) / 2, -0.7, band, ha="center", va="bottom", fontsize=6.5)
     _signed_bars(axes, list(log10_lrs.values()))
@@ -129,13 +116,7 @@ def vowel_space(
         axes.plot([], [], color=colour, linestyle=line, label=group.name)
         for vowel, sample in group.samples.items():
             for outline in sample.outlines(style):
-                axes.fill(
-                    *outline.T[::-1],
-                    facecolor=(colour, 0.07),
-                    edgecolor=colour,
-                    linestyle=line,
-                    linewidth=0.8,
-                )
+                axes.fill(*outline.T[::-1], facecolor=(colour, 0.07), edgecolor=colour, linestyle=line, linewidth=0.8)
             if style == "points":
                 axes.plot(*sample.values.T[1::-1], ".", color=colour, markersize=2.5, alpha=0.5)
             axes.text(
@@ -151,10 +132,7 @@ def vowel_space(
             axes.update_datalim([sample.mean[1::-1]])
     for axes in all_axes:
         for number, group in enumerate(recordings):
-            look: dict[str, Any] = {
-                "color": (INK, "#8a8f98")[number % 2],
-                "style": ("normal", "italic")[number % 2],
-            }
+            look: dict[str, Any] = {"color": (INK, "#8a8f98")[number % 2], "style": ("normal", "italic")[number % 2]}
             if len(recordings) > 1:
                 axes.plot([], [], "s", color=look["color"], label=group.name)
             for vowel, sample in group.samples.items():
@@ -176,38 +154,21 @@ def vowel_space(
 
 @styled
 def vowel_densities(
-    populations: Sequence[Group],
-    recordings: Sequence[Group],
-    *,
-    units: Units,
-    measures: Sequence[int] = (0, 1, 2),
+    populations: Sequence[Group], recordings: Sequence[Group], *, units: Units, measures: Sequence[int] = (0, 1, 2)
 ) -> Figure:
     """A row of curves for each vowel, with a tick for each questioned token and a triangle at their mean."""
     vowels = list(dict.fromkeys(vowel for group in (*populations, *recordings) for vowel in group.samples))
     figure, all_axes = panels(0.8 + max(2.0, 0.27 * len(vowels)), len(measures), left=0.35, wspace=0.1)
     for axes, measure in zip(all_axes, measures):
         for number, (group, curves) in enumerate(zip(populations, density_rows(populations, vowels, measure))):
-            look = {
-                "color": COLOURS[number % len(COLOURS)],
-                "linestyle": LINES[number % len(LINES)],
-                "linewidth": 1,
-            }
+            look = {"color": COLOURS[number % len(COLOURS)], "linestyle": LINES[number % len(LINES)], "linewidth": 1}
             axes.plot(*curves.T, label=group.name, **look)
         for group in (each for each in recordings if each.samples):
-            samples = {
-                vowels.index(vowel): sample.values[:, measure] for vowel, sample in group.samples.items()
-            }
-            ticks = [
-                (x, row) for row, xs in samples.items() for x in xs[:: len(xs) // _MAX_TOKENS_PER_VOWEL + 1]
-            ]
+            samples = {vowels.index(vowel): sample.values[:, measure] for vowel, sample in group.samples.items()}
+            ticks = [(x, row) for row, xs in samples.items() for x in xs[:: len(xs) // _MAX_TOKENS_PER_VOWEL + 1]]
             axes.plot(*np.transpose(ticks), "|", color="#8a8f98", markersize=4)
             axes.plot(
-                [xs.mean() for xs in samples.values()],
-                list(samples),
-                "^",
-                color=INK,
-                markersize=4,
-                label=group.name,
+                [xs.mean() for xs in samples.values()], list(samples), "^", color=INK, markersize=4, label=group.name
             )
         axes.set_yticks(range(len(vowels)), [IPA[vowel] * (axes is all_axes[0]) for vowel in vowels])
         axes.set(ylim=(len(vowels) - 0.7, -0.95), xlabel=axis_label(measure, units))
@@ -218,9 +179,7 @@ def vowel_densities(
 
 
 @styled
-def tippett(
-    trials: Mapping[str, Trials], sides: tuple[str, str], case_log10_lr: float | None = None
-) -> Figure:
+def tippett(trials: Mapping[str, Trials], sides: tuple[str, str], case_log10_lr: float | None = None) -> Figure:
     """For each log LR: the share of H1 speakers at or below it, and of H2 speakers at or above it."""
     figure, all_axes = panels(2.5, len(trials), top=0.5 if len(trials) > 1 else 0.3, wspace=0.12)
     for axes, (title, each) in zip(all_axes, trials.items()):
@@ -228,9 +187,7 @@ def tippett(
             axes.plot(log10_lrs, 100 * shares, color=COLOURS[number], linestyle=LINES[number], label=sides[number])
         axes.axvline(0, color="#8a8f98", linewidth=0.6)
         if case_log10_lr is not None:
-            axes.axvline(
-                case_log10_lr, color=INK, linestyle=":", linewidth=1.4, label="this case, before bounding"
-            )
+            axes.axvline(case_log10_lr, color=INK, linestyle=":", linewidth=1.4, label="this case, before bounding")
         axes.set(xlabel="log LR", ylim=(0, 102), title=title)
         axes.tick_params(labelleft=axes is all_axes[0])
     all_axes[0].set_ylabel("speakers (%)")

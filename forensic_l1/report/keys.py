@@ -62,13 +62,9 @@ def _asn1(certificate: x509.Certificate) -> asn1_x509.Certificate:
 def load_signer(path: Path, passphrase: str) -> SimpleSigner:
     require_file(path, max_bytes=_MAX_BYTES)
     try:
-        key, certificate, chain = pkcs12.load_key_and_certificates(
-            path.read_bytes(), passphrase.encode() or None
-        )
+        key, certificate, chain = pkcs12.load_key_and_certificates(path.read_bytes(), passphrase.encode() or None)
     except ValueError as error:
-        raise InputError(
-            f"{path.name}: the passphrase is wrong, or this is not a PKCS#12 key file."
-        ) from error
+        raise InputError(f"{path.name}: the passphrase is wrong, or this is not a PKCS#12 key file.") from error
     if key is None or certificate is None:
         raise InputError(f"{path.name}: the file lacks a private key or its certificate. Export both.")
     if not certificate.not_valid_before_utc <= datetime.now(UTC) <= certificate.not_valid_after_utc:
@@ -85,9 +81,7 @@ def load_certificates(path: Path) -> list[asn1_x509.Certificate]:
     try:
         return [_asn1(each) for each in x509.load_pem_x509_certificates(path.read_bytes())]
     except ValueError as error:
-        raise InputError(
-            f"{path.name}: this is not a PEM certificate. Ask the signer for their .pem file."
-        ) from error
+        raise InputError(f"{path.name}: this is not a PEM certificate. Ask the signer for their .pem file.") from error
 
 
 def fingerprint(certificate: asn1_x509.Certificate) -> str:

@@ -17,7 +17,7 @@ _LOGO_PIXELS = (900, 300)
 
 class Laboratory(BaseModel, frozen=True):
     name: str = ""
-    logo: str = Field("", pattern="^[A-Za-z0-9+/=]*$")
+    logo: str = Field(default="", pattern="^[A-Za-z0-9+/=]*$")
     """A PNG file in base 64."""
     declaration: str = ""
     scale: Scale | None = None

@@ -6,7 +6,7 @@ import io
 from pathlib import Path
 
 from forensic_l1.case.analysis import Analysis
-from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, now, read_case_file
+from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, case_bytes, now, read_case_file
 from forensic_l1.case.folder import Case, copy_evidence
 from forensic_l1.case.log import record_run
 from forensic_l1.case.tokens import csv_bytes
@@ -34,18 +34,17 @@ def claim(folder: Path, case: Case) -> Case:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: this is a file. Name a folder for the outputs.")
     if is_signed(folder):
-        raise InputError(
-            f"{folder}: a signed report is there, and is never overwritten. Choose another folder."
-        )
+        raise InputError(f"{folder}: a signed report is there, and is never overwritten. Choose another folder.")
     if not (folder / CASE_FILE).exists():
         return case
     earlier, file = read_case_file(folder / CASE_FILE), case.file
-    if earlier.log and file.log[: len(earlier.log)] == earlier.log and earlier.edited <= file.edited:
+    work = {"recordings", "corrections", "details", "edited"}
+    if file.log[: len(earlier.log)] == earlier.log and file.model_dump(include=work) == earlier.model_dump(
+        include=work
+    ):
         return case
     if earlier.edited:
-        raise InputError(
-            f"{folder}: an edited case is there, and is never overwritten. Choose another folder."
-        )
+        raise InputError(f"{folder}: an edited case is there, and is never overwritten. Choose another folder.")
     if {each.audio.sha256 for each in earlier.recordings} & {each.audio.sha256 for each in file.recordings}:
         log = tuple(dict.fromkeys((*earlier.log, *file.log)))
         return case.changed(log=log, results_seen=earlier.results_seen or file.results_seen)
@@ -56,11 +55,7 @@ def build_document(case: Case, analysis: Analysis, *, clips: bool = False) -> Do
     from forensic_l1.report.case_report import case_document
 
     document = case_document(case.file, analysis, case.reference(), load_laboratory(), now())
-    return (
-        document.model_copy(update={"blocks": [*document.blocks, *_clips(case, analysis)]})
-        if clips
-        else document
-    )
+    return document.model_copy(update={"blocks": [*document.blocks, *_clips(case, analysis)]}) if clips else document
 
 
 def write_outputs(
@@ -72,7 +67,7 @@ def write_outputs(
     files = {
         TOKENS: csv_bytes(analysis.tokens),
         RESULT: analysis.result.model_dump_json(indent=1).encode(),
-        CASE_FILE: case.file.model_dump_json(indent=1).encode(),
+        CASE_FILE: case_bytes(case.file),
     }
     if report:
         from forensic_l1.report.html import render_html
@@ -112,8 +107,7 @@ def _clips(case: Case, analysis: Analysis) -> list[Block]:
     for driver in (each for each in combined.drivers if each.examples):
         token = analysis.tokens.iloc[driver.examples[0].row]
         first, last = (
-            round(max(0, at_s) * RATE_HZ)
-            for at_s in (token.start_s - _CLIP_MARGIN_S, token.end_s + _CLIP_MARGIN_S)
+            round(max(0, at_s) * RATE_HZ) for at_s in (token.start_s - _CLIP_MARGIN_S, token.end_s + _CLIP_MARGIN_S)
         )
         soundfile.write(
             wav := io.BytesIO(), audio[token.recording_index][first:last].clip(-1, 1), RATE_HZ, format="WAV"

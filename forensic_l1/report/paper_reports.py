@@ -59,29 +59,26 @@ def vowel_paper_report(tokens: pd.DataFrame, likelihoods: pd.DataFrame) -> tuple
         for l1, mine in tokens.groupby("l1")
     ]
     ranks = {
-        l1: " ".join(map(sound_name, rates.loc[l1].sort_values(ascending=False, kind="stable").index))
-        for l1 in l1s
+        l1: " ".join(map(sound_name, rates.loc[l1].sort_values(ascending=False, kind="stable").index)) for l1 in l1s
     }
     rows = [(l1.title(), percent(rates.loc[l1].mean()), percent(_PUBLISHED_RATES[l1])) for l1 in l1s]
     blocks: list[Block] = [
         Paragraph(
-            text=f"The data differ from the paper's. It used 112 men of the Speech Accent Archive, chosen and aligned by its "
-            f"authors; this run uses {tokens.speaker.nunique()} men and {len(tokens)} tokens. The recipe is the paper's: one "
-            "vowel at a time, raw F1, F2 and duration, no calibration. Chance is 20%.",
+            text=(
+                "The data differ from the paper's. It used 112 men of the Speech Accent Archive, chosen and aligned "
+                f"by its authors; this run uses {tokens.speaker.nunique()} men and {len(tokens)} tokens. The recipe "
+                "is the paper's: one vowel at a time, raw F1, F2 and duration, no calibration. Chance is 20%."
+            ),
             style="caution",
         ),
         Heading(text="Classification rates"),
-        table(
-            ("L1", "Ours", "Published"), [*rows, ("Mean", percent(rates.mean(axis=1).mean()), "20.0%")], "wrr"
-        ),
+        table(("L1", "Ours", "Published"), [*rows, ("Mean", percent(rates.mean(axis=1).mean()), "20.0%")], "wrr"),
         Heading(text="Densities"),
         figure(
-            figures.vowel_densities(groups, [], units="Hz", measures=(0, 1)),
-            "Figure 1. Raw F1 and F2 by vowel and L1.",
+            figures.vowel_densities(groups, [], units="Hz", measures=(0, 1)), "Figure 1. Raw F1 and F2 by vowel and L1."
         ),
         figure(
-            figures.vowel_densities(groups, [], units="Hz", measures=(2,)),
-            "Figure 2. Raw duration by vowel and L1.",
+            figures.vowel_densities(groups, [], units="Hz", measures=(2,)), "Figure 2. Raw duration by vowel and L1."
         ),
         Heading(text="Vowels and mistakes"),
         table(
@@ -135,9 +132,11 @@ def gmm_paper_report(run: GmmPaper) -> tuple[list[Block], dict[str, Any]]:
     confusions = metrics.confusions(list(run.log_likelihoods.values())[-1], run.labels).tolist()
     blocks: list[Block] = [
         Paragraph(
-            text="The data differ from the paper's. It used 4,265 recordings of spontaneous speech in 11 L1s, where a useless "
-            f"system has a Cllr of 3.46; this run uses {len(run.labels)} speakers in {len(run.l1s)} L1s, where it has "
-            f"{np.log2(len(run.l1s)):.2f}. The mixtures, C and gamma are the paper's.",
+            text=(
+                "The data differ from the paper's. It used 4,265 recordings of spontaneous speech in 11 L1s, where "
+                f"a useless system has a Cllr of 3.46; this run uses {len(run.labels)} speakers in {len(run.l1s)} "
+                f"L1s, where it has {np.log2(len(run.l1s)):.2f}. The mixtures, C and gamma are the paper's."
+            ),
             style="caution",
         ),
         Heading(text="Single and fused systems"),

@@ -7,6 +7,7 @@ import unicodedata
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import typst
 
@@ -28,9 +29,7 @@ def _printable(character: str) -> str:
     """PDF/A forbids missing glyphs, so a character that no font has is written as its code point."""
     from matplotlib.ft2font import FT2Font
 
-    is_text = (
-        unicodedata.category(character) not in ("Cc", "Co", "Cn", "Cs") and character not in "\ufeff\ufffd"
-    )
+    is_text = unicodedata.category(character) not in ("Cc", "Co", "Cn", "Cs") and character not in "\ufeff\ufffd"
     if is_text and any(FT2Font(str(path)).get_char_index(ord(character)) for path in _font_files()):
         return character
     return f"[U+{ord(character):04X}]"
@@ -38,9 +37,7 @@ def _printable(character: str) -> str:
 
 def _with_printable_text(value: object) -> object:
     if isinstance(value, str):
-        return re.sub(
-            r"[^\n -~]", lambda match: _printable(match[0]), value.replace("\r\n", "\n").replace("\t", " ")
-        )
+        return re.sub(r"[^\n -~]", lambda match: _printable(match[0]), value.replace("\r\n", "\n").replace("\t", " "))
     if isinstance(value, dict):
         return {key: _with_printable_text(each) for key, each in value.items()}
     return [_with_printable_text(each) for each in value] if isinstance(value, list) else value
@@ -54,7 +51,8 @@ def render_pdf(document: Document) -> bytes:
         "has_logo": bool(document.laboratory.logo),
         "status": document.status,
     }
-    files = {
+    # The stubs of `typst` lack the mapping of files that it accepts.
+    files: Any = {
         "main.typ": resource("templates", "report.typ").read_bytes(),
         "report.json": json.dumps(_with_printable_text(content)).encode(),
         "logo.png": base64.b64decode(document.laboratory.logo),

@@ -38,23 +38,14 @@ class Reproduction:
     def lines(self, most: int = 40) -> list[str]:
         more = [f"... and {len(self.differences) - most} more."] * (len(self.differences) > most)
         verdict = f"Every figure was reproduced to within {TOLERANCE}." if self.ok else "Reproduction FAILED."
-        return [
-            *(self.versions or ["The software versions are the same."]),
-            *self.differences[:most],
-            *more,
-            verdict,
-        ]
+        return [*(self.versions or ["The software versions are the same."]), *self.differences[:most], *more, verdict]
 
 
-def reproduce(
-    folder: Path, *, reference: Path | None = None, progress: Progress = no_progress
-) -> Reproduction:
+def reproduce(folder: Path, *, reference: Path | None = None, progress: Progress = no_progress) -> Reproduction:
     """Nothing in the folder is changed. `reference` names an earlier release's bundled reference."""
     case = replace(open_case(folder), cache=None)
     if case.audio_withheld:
-        raise InputError(
-            f"{folder}: the audio was not disclosed. Ask for it, and put it in the evidence folder."
-        )
+        raise InputError(f"{folder}: the audio was not disclosed. Ask for it, and put it in the evidence folder.")
     try:
         stored = Result.model_validate_json((folder / RESULT).read_bytes())
         for evidence in case.file.evidence():
@@ -67,30 +58,22 @@ def reproduce(
         case = case.with_reference(reference)
     if case.reference().sha256 != stored.provenance.reference_sha256:
         wanted = f"{stored.provenance.reference}, SHA-256 {stored.provenance.reference_sha256}"
-        return Reproduction(
-            [f"The result came from another reference ({wanted}). Name its file with --reference."], []
-        )
+        return Reproduction([f"The result came from another reference ({wanted}). Name its file with --reference."], [])
     ran = tuple(name for name in SYSTEMS if name in stored.systems)
     again = analyse_case(case.changed(systems=ran or case.file.systems), progress=progress)
 
     then, now = stored.provenance.versions, again.result.provenance.versions
     versions = [
-        f"{name}: {then.get(name)} then, {now.get(name)} now."
-        for name in then | now
-        if then.get(name) != now.get(name)
+        f"{name}: {then.get(name)} then, {now.get(name)} now." for name in then | now if then.get(name) != now.get(name)
     ]
     found = json.loads((folder / RESULT).read_bytes())
     fresh = again.result.model_dump(mode="json", exclude={"provenance", "notes"})
     differences = [*_differences(found, fresh, RESULT), *_token_differences(folder / TOKENS, again.tokens)]
     if any((folder / name).exists() for name in (DOCUMENT, HTML, PDF)):
         if then.get("forensic-l1") == now["forensic-l1"]:
-            differences += _report_differences(
-                folder, case, Analysis(stored, again.tokens), typeset=not versions
-            )
+            differences += _report_differences(folder, case, Analysis(stored, again.tokens), typeset=not versions)
         else:
-            versions.append(
-                "Another version wrote the report, so its wording was not compared. Use verify for that."
-            )
+            versions.append("Another version wrote the report, so its wording was not compared. Use verify for that.")
     return Reproduction(differences, versions)
 
 

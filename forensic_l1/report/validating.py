@@ -14,7 +14,7 @@ from forensic_l1.reference import papers
 from forensic_l1.reference.build import Recipe, build_reference
 from forensic_l1.reference.store import Reference, load_reference
 from forensic_l1.reference.validation import validate_reference
-from forensic_l1.report.document import Block, Document
+from forensic_l1.report.document import Block, Document, Paragraph
 from forensic_l1.report.html import render_html
 from forensic_l1.report.paper_reports import gmm_paper_report, vowel_paper_report
 from forensic_l1.report.pdf import render_pdf
@@ -32,6 +32,7 @@ def validate(
     preset: str | None = None,
     reference: Path | None = None,
     recipe: Recipe | None = None,
+    marking: str = "",
     progress: Progress = no_progress,
 ) -> Document:
     """With no folders, report a reference's own held-out figures. With folders alone, cross-validate on them.
@@ -58,20 +59,15 @@ def validate(
         test = test_corpus(
             folders, load_reference(reference), systems=recipe.systems, where=recipe.where, progress=progress
         )
-        title, blocks, data = (
-            "Test on an outside corpus",
-            list(test_blocks(test)),
-            test.model_dump(mode="json"),
-        )
+        title, blocks, data = ("Test on an outside corpus", list(test_blocks(test)), test.model_dump(mode="json"))
     else:
         opened = _built(folders, recipe, progress) if folders else load_reference(reference)
         validation = validate_reference(opened, systems=recipe.systems, progress=progress)
         title, data = "Validation report", validation.model_dump(mode="json")
         blocks = list(validation_blocks(validation, opened, recipe.systems))
-    marking = "CONTROL: the L1 labels were shuffled" if recipe.shuffle_seed is not None else ""
-    document = Document(
-        title=title, reference=recipe.credit, marking=marking, date=now(), signature=None, blocks=blocks
-    )
+    marking = "CONTROL: the L1 labels were shuffled" if recipe.shuffle_seed is not None else marking
+    blocks += [Paragraph(text=recipe.credit, style="small")] * bool(recipe.credit and folders)
+    document = Document(title=title, marking=marking, date=now(), signature=None, blocks=blocks)
     numbers = json.dumps(json.loads(json.dumps(data), parse_float=lambda text: round(float(text), 4)))
     files = {
         "validation.json": numbers.encode(),

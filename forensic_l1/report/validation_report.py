@@ -35,11 +35,7 @@ def figures_table(label: str, rows: Mapping[str, Figures], caption: str = "") ->
         (label, "Speakers", "UAR", "95% interval", "Cllr", "95% interval", "Wrong by 10"),
         [
             (name, each.speakers, percent(each.uar), " to ".join(f"{100 * x:.0f}" for x in each.uar_interval))
-            + (
-                f"{each.cllr:.2f}",
-                " to ".join(f"{x:.2f}" for x in each.cllr_interval),
-                f"{each.misleading_by_10:.2%}",
-            )
+            + (f"{each.cllr:.2f}", " to ".join(f"{x:.2f}" for x in each.cllr_interval), f"{each.misleading_by_10:.2%}")
             for name, each in rows.items()
         ],
         "wrrrrrr",
@@ -58,25 +54,28 @@ def _all_pairs(fusion: Fusion) -> Trials:
     return Trials.unweighted(log_lrs, -log_lrs)
 
 
-def validation_blocks(
-    validation: Validation, reference: Reference, systems: Sequence[str]
-) -> Iterator[Block]:
+def validation_blocks(validation: Validation, reference: Reference, systems: Sequence[str]) -> Iterator[Block]:
     first = validation.conditions[0]
     best, worst = first.systems[COMBINED], next(pair for pair in first.pairs if OTHER not in pair.l1s)
     yield Paragraph(
-        text=f"On {best.speakers} speakers of the listed L1s, the combined evidence has an unweighted average recall (UAR) of "
-        f"{percent(best.uar)} and a Cllr of {best.cllr:.2f} bits, where a useless system has {best.useless_cllr:.2f}. "
-        f"The hardest pair is {_pair_name(worst)}, with a pairwise Cllr of {worst.cllr:.2f}.",
+        text=(
+            f"On {best.speakers} speakers of the listed L1s, the combined evidence has an unweighted average recall "
+            f"(UAR) of {percent(best.uar)} and a Cllr of {best.cllr:.2f} bits, where a useless system has "
+            f"{best.useless_cllr:.2f}. The hardest pair is {_pair_name(worst)}, with a pairwise Cllr of "
+            f"{worst.cllr:.2f}."
+        ),
         style="lead",
     )
     yield Paragraph(
-        text=f"The condition is: {first.condition.describe()}. Speakers are split into five folds. Each fold is scored by "
-        "models trained on the others, and calibrated on the others' held-out scores. 'Wrong by 10' is the share of bounded "
-        "pairwise LRs that support a wrong L1 over the true one by a factor of 10 or more."
+        text=(
+            f"The condition is: {first.condition.describe()}. Speakers are split into five folds. Each fold is "
+            "scored by models trained on the others, and calibrated on the others' held-out scores. 'Wrong by 10' "
+            "is the share of bounded pairwise LRs that support a wrong L1 over the true one by a factor of 10 or "
+            "more."
+        )
     )
     yield Paragraph(
-        text=f"{validation.reference}, SHA-256 {validation.reference_sha256}. {reference.meta.credit}",
-        style="small",
+        text=f"{validation.reference}, SHA-256 {validation.reference_sha256}. {reference.meta.credit}", style="small"
     )
     yield Heading(text="Systems")
     for task, rows in validation.tasks.items():
@@ -119,12 +118,7 @@ def validation_blocks(
         ),
         [
             (each.condition.channel, each.condition.phones, "same" if each.condition.same_words else "other")
-            + (
-                f"{each.condition.speech_s:.0f} s",
-                combined.speakers,
-                percent(combined.uar),
-                f"{combined.cllr:.2f}",
-            )
+            + (f"{each.condition.speech_s:.0f} s", combined.speakers, percent(combined.uar), f"{combined.cllr:.2f}")
             + (
                 f"{max(one.cllr for one in each.systems.values()):.2f}",
                 f"{max(one.misleading_by_10 for one in each.systems.values()):.2%}",
@@ -162,8 +156,10 @@ def validation_blocks(
 
 def test_blocks(test: Test) -> Iterator[Block]:
     yield Paragraph(
-        text=f"Each speaker was analysed as a case against {test.reference}, which was neither fitted nor calibrated on them. "
-        "The figures cover the speakers who got a result and whose L1 is listed."
+        text=(
+            f"Each speaker was analysed as a case against {test.reference}, which was neither fitted nor calibrated "
+            "on them. The figures cover the speakers who got a result and whose L1 is listed."
+        )
     )
     if test.systems:
         yield figures_table("System", {title_of(name): each for name, each in test.systems.items()})
@@ -179,9 +175,4 @@ def test_blocks(test: Test) -> Iterator[Block]:
         for each in test.speakers
     ]
     caption = "The last column is the bounded log LR of the true L1 against its closest listed rival."
-    yield table(
-        ("Speaker", "L1", "Condition, or why there is no result", "Best fit", "log LR"),
-        rows,
-        "llwlr",
-        caption,
-    )
+    yield table(("Speaker", "L1", "Condition, or why there is no result", "Best fit", "log LR"), rows, "llwlr", caption)

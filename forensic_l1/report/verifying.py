@@ -39,9 +39,7 @@ class Verdict:
 
     def lines(self) -> list[str]:
         signed = [f"Signed by: {name}\nCertificate SHA-256: {each}" for each, name in self.signers.items()]
-        distrust = list(dict.fromkeys(self.distrust)) or (
-            [] if self.signers else ["there is no valid signature"]
-        )
+        distrust = list(dict.fromkeys(self.distrust)) or ([] if self.signers else ["there is no valid signature"])
         return [
             *(signed or ["Signed by: nobody"]),
             "Signer trusted: " + ("NO: " + "; ".join(distrust) if distrust else "yes"),
@@ -100,11 +98,7 @@ class _Checker:
                 self.verdict.changes.append(f"{name} is missing")
             else:
                 self.verdict.notes.append(f"Not here, so not checked: {name}")
-        extra = {each.name for each in folder.iterdir() if each.is_file()} - {
-            *hashes,
-            MANIFEST,
-            MANIFEST + SIGNATURE,
-        }
+        extra = {each.name for each in folder.iterdir() if each.is_file()} - {*hashes, MANIFEST, MANIFEST + SIGNATURE}
         self.verdict.notes += [f"Not covered by the signature: {name}" for name in sorted(extra)]
         return list(hashes)
 
@@ -142,9 +136,7 @@ class _Checker:
             return False
 
         def run(moment: datetime | None) -> Any:
-            contexts = (
-                ValidationContext(trust_roots=each, moment=moment) for each in (self.roots, self.clocks)
-            )
+            contexts = (ValidationContext(trust_roots=each, moment=moment) for each in (self.roots, self.clocks))
             return asyncio.run(check(*contexts))
 
         try:
@@ -174,14 +166,10 @@ class _Checker:
             self.verdict.notes.append(f"Timestamp: {stamp.timestamp:%Y-%m-%d %H:%M} UTC, from {source}.")
         if not certificate.not_valid_before <= moment <= certificate.not_valid_after:
             expired = (
-                "certificate since expired"
-                if moment > certificate.not_valid_after
-                else "certificate not yet valid"
+                "certificate since expired" if moment > certificate.not_valid_after else "certificate not yet valid"
             )
             self.verdict.distrust.append(
-                "the certificate was not valid at the timestamp"
-                if stamped
-                else f"{expired}, and no trusted timestamp"
+                "the certificate was not valid at the timestamp" if stamped else f"{expired}, and no trusted timestamp"
             )
         elif status.trust_problem_indic is not None:
             self.verdict.distrust.append(

@@ -62,7 +62,7 @@ class Sample:
         density = np.exp(mvkd.log_kernels(grid[:, :, None] - self.values[:, :2], kernel)[0]) @ self.weights
         ordered = np.sort(density, axis=None)[::-1]
         level = ordered[np.searchsorted(np.cumsum(ordered), _COVERAGE * ordered.sum())]
-        return [np.asarray(line) for line in contourpy.contour_generator(*axes.T, density).lines(level)]
+        return [np.asarray(line) for line in contourpy.contour_generator(axes[:, 0], axes[:, 1], density).lines(level)]
 
     def density(self, measure: int, points: int = 60) -> tuple[Array, Array]:
         """A kernel density curve of one measure."""
@@ -86,16 +86,12 @@ class Group:
 def _in_units(values: Array, units: Units) -> Array:
     """From `VOWEL_COLUMNS` to F1, F2 and duration. Bark follows Traunmüller (1990)."""
     formants = values[:, 3:] if units == "normalised" else values[:, :2]
-    return np.column_stack(
-        [26.81 * formants / (1960 + formants) - 0.53 if units == "Bark" else formants, values[:, 2]]
-    )
+    return np.column_stack([26.81 * formants / (1960 + formants) - 0.53 if units == "Bark" else formants, values[:, 2]])
 
 
 def population_group(name: str, side: Side, vowels: tuple[str, ...], units: Units) -> Group:
     found = {vowel: side.vowels(VOWELS.index(vowel)) for vowel in vowels}
-    return Group(
-        name, {v: Sample(_in_units(means, units), w) for v, (means, w) in found.items() if len(w) >= 3}
-    )
+    return Group(name, {v: Sample(_in_units(means, units), w) for v, (means, w) in found.items() if len(w) >= 3})
 
 
 def token_group(name: str, tokens: pd.DataFrame, vowels: tuple[str, ...], units: Units) -> Group:
@@ -119,17 +115,11 @@ def axis_label(measure: int, units: Units) -> str:
 def density_rows(groups: Sequence[Group], vowels: Sequence[str], measure: int) -> list[Array]:
     """For each group, one line of (value, height) that rises from row `n` towards `n - 1` for the nth vowel."""
     curves = [{vowel: sample.density(measure) for vowel, sample in group.samples.items()} for group in groups]
-    tops = {
-        vowel: max([each[vowel][1].max() for each in curves if vowel in each], default=1) for vowel in vowels
-    }
+    tops = {vowel: max([each[vowel][1].max() for each in curves if vowel in each], default=1) for vowel in vowels}
     gap = (np.nan, np.nan)
     return [
         np.array(
-            [
-                point
-                for v, (xs, ys) in each.items()
-                for point in (*zip(xs, vowels.index(v) - 0.8 * ys / tops[v]), gap)
-            ]
+            [point for v, (xs, ys) in each.items() for point in (*zip(xs, vowels.index(v) - 0.8 * ys / tops[v]), gap)]
         ).reshape(-1, 2)
         for each in curves
     ]

@@ -63,7 +63,10 @@ def comparison(log10_lr: float, sides: tuple[str, str]) -> str:
     favoured, other = sides if log10_lr >= 0 else sides[::-1]
     if lr_text(log10_lr) == "1":
         return f"about equally probable whether the speaker's first language is {sides[0]} or {sides[1]}"
-    return f"about {lr_text(log10_lr)} times more probable if the speaker's first language is {favoured} than if it is {other}"
+    return (
+        f"about {lr_text(log10_lr)} times more probable if the speaker's first language is {favoured} than if it is "
+        f"{other}"
+    )
 
 
 def headline(result: Result, scale: Scale) -> str:
@@ -79,8 +82,8 @@ def headline(result: Result, scale: Scale) -> str:
     sides = sides_of(result)
     if conclusion.verbal == NO_CONCLUSION:
         return (
-            f"No conclusion is drawn. On material like this, validation has not shown that the chosen systems can tell "
-            f"{sides[0]} from {sides[1]}."
+            "No conclusion is drawn. On material like this, validation has not shown that the chosen systems can "
+            f"tell {sides[0]} from {sides[1]}."
         )
     band = scale.band(conclusion.log10_lr)
     weight = (
@@ -104,17 +107,13 @@ def qualifications(result: Result) -> list[str]:
             f"The ratio is limited to {lr_text(conclusion.log10_lr)} by the {tested} speakers tested on the other side."
         )
     if rival := conclusion.closest_rival:
-        pair = (
-            (sides[0], l1_name(rival.l1))
-            if conclusion.unbounded_log10_lr >= 0
-            else (l1_name(rival.l1), sides[1])
-        )
+        pair = (sides[0], l1_name(rival.l1)) if conclusion.unbounded_log10_lr >= 0 else (l1_name(rival.l1), sides[1])
         found.append(
             f"Against the best-fitting alternative alone, the findings are {comparison(rival.log10_lr, pair)}."
         )
     found.append(
-        f"In tests on material like this, the result pointed the wrong way for {percent(performance.h1_misleading)} of "
-        f"{performance.h1_speakers} speakers under H1 and {percent(performance.h2_misleading)} of "
+        f"In tests on material like this, the result pointed the wrong way for {percent(performance.h1_misleading)} "
+        f"of {performance.h1_speakers} speakers under H1 and {percent(performance.h2_misleading)} of "
         f"{performance.h2_speakers} under H2."
     )
     return found
@@ -122,18 +121,18 @@ def qualifications(result: Result) -> list[str]:
 
 def cautions(result: Result) -> list[str]:
     """What should make a reader hesitate."""
-    conclusion, found = result.conclusion, []
+    conclusion, found = result.conclusion, list[str]()
     if conclusion is None:
         return found
     if conclusion.better_fit:
         found.append(
-            f"The speech fits neither proposition well: it fits {l1_name(conclusion.better_fit.l1)} better than either. "
-            "The ratio compares only the two propositions, and both may be false."
+            f"The speech fits neither proposition well: it fits {l1_name(conclusion.better_fit.l1)} better than "
+            "either. The ratio compares only the two propositions, and both may be false."
         )
     if conclusion.corrected_log10_lr is not None:
         found.append(
-            "Corrections were made after a result had been seen, and the conclusion does not use them. With them, the "
-            f"findings are {comparison(conclusion.corrected_log10_lr, sides_of(result))}."
+            "Corrections were made after a result had been seen, and the conclusion does not use them. With them, "
+            f"the findings are {comparison(conclusion.corrected_log10_lr, sides_of(result))}."
         )
     return found
 
@@ -153,8 +152,7 @@ def driver_sentence(driver: Driver, sides: tuple[str, str]) -> str:
         return driver.title
     unit = f" {driver.unit}" * (driver.unit not in ("no unit", "0 to 1"))
     ranges = ", ".join(
-        f"{speakers_of(name)} {span(limits)}"
-        for name, limits in zip(sides, (driver.h1_range, driver.h2_range))
+        f"{speakers_of(name)} {span(limits)}" for name, limits in zip(sides, (driver.h1_range, driver.h2_range))
     )
     return f"{driver.title}: {quantity(driver.value)}{unit}; {ranges}"
 
@@ -165,15 +163,11 @@ def speakers_of(side: str) -> str:
 
 def ordered(result: Result) -> list[str]:
     """Each family followed by its systems, and the combination last."""
-    return sorted(
-        result.systems, key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER) - 1.5
-    )
+    return sorted(result.systems, key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER) - 1.5)
 
 
 def ranking(result: Result) -> dict[str, float]:
     """Each L1's combined log likelihood against the average L1's, best first."""
     likelihoods = result.systems[COMBINED].log10_likelihood
     mean = sum(likelihoods.values()) / len(likelihoods)
-    return {
-        l1_label(l1): value - mean for l1, value in sorted(likelihoods.items(), key=lambda item: -item[1])
-    }
+    return {l1_label(l1): value - mean for l1, value in sorted(likelihoods.items(), key=lambda item: -item[1])}

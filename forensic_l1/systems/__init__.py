@@ -6,15 +6,9 @@ from forensic_l1.errors import InputError
 from forensic_l1.systems import accdist, cues, encoder, gmm, vowels
 from forensic_l1.systems.base import System
 
-SYSTEMS = {
-    each.name: each for each in (vowels.SYSTEM, cues.SYSTEM, accdist.SYSTEM, gmm.SYSTEM, encoder.SYSTEM)
-}
+SYSTEMS = {each.name: each for each in (vowels.SYSTEM, cues.SYSTEM, accdist.SYSTEM, gmm.SYSTEM, encoder.SYSTEM)}
 COMBINED = "combined"
-FUSION_TITLES = {
-    "phonetic": "Phonetic evidence",
-    "automatic": "Automatic evidence",
-    COMBINED: "Combined evidence",
-}
+FUSION_TITLES = {"phonetic": "Phonetic evidence", "automatic": "Automatic evidence", COMBINED: "Combined evidence"}
 
 
 def title_of(name: str) -> str:

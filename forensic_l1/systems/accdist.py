@@ -9,14 +9,7 @@ from forensic_l1.measure.speech import Speech
 from forensic_l1.storage import Array, Arrays
 from forensic_l1.systems import learners
 from forensic_l1.systems.base import Fit, System, Training
-from forensic_l1.systems.pooled import (
-    PooledMethod,
-    find_units,
-    fit_scaling,
-    standardise,
-    unit_count,
-    units_of,
-)
+from forensic_l1.systems.pooled import PooledMethod, find_units, fit_scaling, standardise, unit_count, units_of
 
 _CEPSTRA = 9
 """Higher cepstra describe the voice more than the accent."""
@@ -31,7 +24,7 @@ def _shapes(speech: Speech) -> Array:
 
 class Shapes(PooledMethod):
     name = "accdist.shapes"
-    measurements = ("spectral shape", "spectral movement")
+    measurements: tuple[str, ...] = ("spectral shape", "spectral movement")
     strength = 0.7
 
     def features(self, prepared: Arrays, speech: Speech) -> Array:
@@ -64,9 +57,7 @@ class Distances:
 
     def describe(self, prepared: Arrays, speech: Speech) -> Array:
         """A pair that this speaker lacks is zero, so tables are compared over the sounds that both have."""
-        return np.nan_to_num(
-            standardise(prepared, self._table(prepared, speech)[None], np.zeros(1, int), 3)[0]
-        )
+        return np.nan_to_num(standardise(prepared, self._table(prepared, speech)[None], np.zeros(1, int), 3)[0])
 
     def trainer(self, prepared: Arrays, training: Training) -> Fit:
         return learners.linear_trainer(training, self.solver)
@@ -87,8 +78,10 @@ SYSTEM = System(
     name="accdist",
     family="phonetic",
     title="Spectral shapes and ACCDIST",
-    summary="The spectral shape of each sound is measured, and so is its distance from each of the speaker's other "
-    "sounds. The table of distances is compared with each L1's by an SVM and by correlation.",
+    summary=(
+        "The spectral shape of each sound is measured, and so is its distance from each of the speaker's other "
+        "sounds. The table of distances is compared with each L1's by an SVM and by correlation."
+    ),
     methods=(
         Shapes(),
         Distances("accdist.svm", learners.svm(2.0)),

@@ -27,7 +27,9 @@ SYSTEM = System(
     name="cues",
     family="phonetic",
     title="Named phonetic cues",
-    summary=f"{len(CUES)} named measurements of vowels, consonants and prosody are averaged for each sound, "
-    "and weighted by how well they separate the L1s in the reference.",
+    summary=(
+        f"{len(CUES)} named measurements of vowels, consonants and prosody are averaged for each sound, and weighted "
+        "by how well they separate the L1s in the reference."
+    ),
     methods=(NamedCues(),),
 )

@@ -10,7 +10,7 @@ from forensic_l1.systems.pooled import PooledMethod
 
 class States(PooledMethod):
     name = "encoder"
-    measurements = ("encoder states",)
+    measurements: tuple[str, ...] = ("encoder states",)
     strength = 0.3
     limit = 3.0
 
@@ -22,9 +22,11 @@ SYSTEM = System(
     name="encoder",
     family="automatic",
     title="Speech encoder",
-    summary="A neural network trained to transcribe speech (Whisper small) describes each phone, and a linear model "
-    "weighs those descriptions. A phone's description also reflects the speech around it. Whether the network was "
-    "trained on the reference's recordings is unknown.",
+    summary=(
+        "A neural network trained to transcribe speech (Whisper small) describes each phone, and a linear model "
+        "weighs those descriptions. A phone's description also reflects the speech around it. Whether the network "
+        "was trained on the reference's recordings is unknown."
+    ),
     methods=(States(),),
     labels="optional",
     per_band=False,

@@ -78,9 +78,7 @@ class Supervector:
         return {"shift": shift, "divisor": divisor * length, "basis": basis}
 
     def score(self, model: Arrays, description: Array) -> Array:
-        kernel = rbf(
-            _project(model, description[None]), model["support"].astype(float), float(model["gamma"])
-        )
+        kernel = rbf(_project(model, description[None]), model["support"].astype(float), float(model["gamma"]))
         return kernel[0] @ model["coefficients"].astype(float) + model["offsets"]
 
     def explain(self, model: Arrays, speech: Speech, direction: Array) -> Array:
@@ -96,8 +94,10 @@ SYSTEM = System(
     name="gmm",
     family="automatic",
     title="GMM supervectors",
-    summary="A Gaussian mixture model of cepstral frames is adapted to the speech. Its means, its occupancies and the "
-    "distances between its mixtures each feed an SVM. It uses no phone labels, so it cannot be traced to sounds.",
+    summary=(
+        "A Gaussian mixture model of cepstral frames is adapted to the speech. Its means, its occupancies and the "
+        "distances between its mixtures each feed an SVM. It uses no phone labels, so it cannot be traced to sounds."
+    ),
     methods=(Supervector("means", 64), Supervector("posteriors", 256), Supervector("distances", 64)),
     labels="unused",
 )

@@ -22,9 +22,7 @@ def ridge(strength: float) -> DualSolver:
         counts = np.bincount(labels, minlength=classes)
         size = max(np.trace(gram) / len(gram), 1e-12)
         system = gram + size + np.diag(strength * size * counts[labels] / counts.mean())
-        coefficients = linalg.solve(
-            system, np.eye(classes)[labels] - 1 / classes, assume_a="pos", overwrite_a=True
-        )
+        coefficients = linalg.solve(system, np.eye(classes)[labels] - 1 / classes, assume_a="pos", overwrite_a=True)
         return coefficients, size * coefficients.sum(axis=0)
 
     return solve
@@ -71,29 +69,18 @@ def linear_trainer(training: Training, solver: DualSolver) -> Fit:
 
     def fit(train: Array) -> Arrays:
         coefficients = np.zeros((len(rows), training.classes), np.float32)
-        coefficients[train], offsets = solver(
-            gram[np.ix_(train, train)], training.labels[train], training.classes
-        )
+        coefficients[train], offsets = solver(gram[np.ix_(train, train)], training.labels[train], training.classes)
         blocks = range(0, rows.shape[1], _BLOCK)
-        weights = np.vstack(
-            [rows[:, first : first + _BLOCK].astype(np.float32).T @ coefficients for first in blocks]
-        )
+        weights = np.vstack([rows[:, first : first + _BLOCK].astype(np.float32).T @ coefficients for first in blocks])
         # Weights are stored as bytes with a scale: the rounding is far below the noise of their estimates.
         step = max(float(np.abs(weights).max()), 1e-20) / 127
-        return {
-            "weights": np.rint(weights / step).astype(np.int8),
-            "step": np.array(step),
-            "offsets": offsets,
-        }
+        return {"weights": np.rint(weights / step).astype(np.int8), "step": np.array(step), "offsets": offsets}
 
     return fit
 
 
 def linear_score(model: Arrays, description: Array) -> Array:
-    return (
-        description.astype(np.float32) @ model["weights"].astype(np.float32) * model["step"]
-        + model["offsets"]
-    )
+    return description.astype(np.float32) @ model["weights"].astype(np.float32) * model["step"] + model["offsets"]
 
 
 def weights_along(model: Arrays, direction: Array) -> Array:

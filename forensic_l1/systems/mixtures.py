@@ -41,10 +41,7 @@ def fit_background(frames: Array, mixtures: int, *, max_frames: int = 60_000) ->
 def posteriors(background: Arrays, frames: Array) -> tuple[Array, Array]:
     """Each frame's posterior for every mixture, and its log likelihood."""
     means, variances = background["means"], background["variances"]
-    constant = (
-        np.log(background["mixture_weights"])
-        - (means**2 / variances + np.log(2 * np.pi * variances)).sum(1) / 2
-    )
+    constant = np.log(background["mixture_weights"]) - (means**2 / variances + np.log(2 * np.pi * variances)).sum(1) / 2
     logs = np.hstack([frames, frames**2]) @ np.hstack([means / variances, -0.5 / variances]).T + constant
     top = logs.max(axis=1, keepdims=True)
     # The floor keeps denormal numbers, which are very slow, out of the products that follow.
@@ -71,9 +68,7 @@ def mixture_distances(means: Array, variances: Array) -> Array:
     """The Bhattacharyya distance between each pair of mixtures."""
     p, q = np.triu_indices(len(means), 1)
     summed = variances[p] + variances[q]
-    return (
-        (means[p] - means[q]) ** 2 / summed / 4 + np.log(summed**2 / (4 * variances[p] * variances[q])) / 4
-    ).sum(1)
+    return ((means[p] - means[q]) ** 2 / summed / 4 + np.log(summed**2 / (4 * variances[p] * variances[q])) / 4).sum(1)
 
 
 def distance_supervector(background: Arrays, frames: Array) -> Array:
@@ -81,11 +76,7 @@ def distance_supervector(background: Arrays, frames: Array) -> Array:
     return (distances - distances.mean()) / distances.std()
 
 
-SUPERVECTORS = {
-    "means": mean_supervector,
-    "posteriors": posterior_supervector,
-    "distances": distance_supervector,
-}
+SUPERVECTORS = {"means": mean_supervector, "posteriors": posterior_supervector, "distances": distance_supervector}
 
 
 def fit_scaling(kind: str, vectors: Array) -> tuple[Array, Array]:

@@ -26,10 +26,7 @@ def find_units(background: Sequence[Speech], slots: int) -> Arrays:
     """Number the slots of the shared text, or else the sounds, that the background speakers say."""
     keys = np.concatenate([speech["slot" if slots else "sound"] for speech in background])
     common = np.bincount(keys[keys >= 0], minlength=slots or len(SOUND_NAMES)) >= _MIN_BACKGROUND_TOKENS
-    return {
-        "by_slot": np.array(slots > 0),
-        "units": np.append(np.where(common, np.cumsum(common) - 1, -1), -1),
-    }
+    return {"by_slot": np.array(slots > 0), "units": np.append(np.where(common, np.cumsum(common) - 1, -1), -1)}
 
 
 def unit_count(prepared: Arrays) -> int:

@@ -65,9 +65,7 @@ class Mvkd:
         standard, vowels = self._tokens(prepared, speech)
         counts = np.bincount(vowels[vowels >= 0], minlength=len(VOWELS))
         words = [len(set(speech["word"][vowels == vowel])) for vowel in range(len(VOWELS))]
-        return np.column_stack(
-            [counts, words, np.nan_to_num(group_means(standard, vowels, len(VOWELS)))]
-        ).ravel()
+        return np.column_stack([counts, words, np.nan_to_num(group_means(standard, vowels, len(VOWELS)))]).ravel()
 
     def trainer(self, prepared: Arrays, training: Training) -> Fit:
         described = training.descriptions.astype(float).reshape(len(training.labels), len(VOWELS), -1)
@@ -77,9 +75,7 @@ class Mvkd:
             for vowel in range(len(VOWELS)):
                 rows = train & (described[:, vowel, 0] > 0)
                 if np.bincount(training.labels[rows], minlength=training.classes).min() >= 3:
-                    population = _population(
-                        described[rows, vowel], training.labels[rows], prepared["within"][vowel]
-                    )
+                    population = _population(described[rows, vowel], training.labels[rows], prepared["within"][vowel])
                     model |= {f"{name}{vowel}": values for name, values in population.items()}
             return model | {"classes": np.array(training.classes)}
 
@@ -88,9 +84,7 @@ class Mvkd:
     def _densities(self, model: Arrays, vowel: int, described: Array, points: Array) -> tuple[Array, Array]:
         """Each L1's log density at each point, and its gradient."""
         tokens, words = described[:2]
-        covariance = (
-            model["within"][vowel] / tokens + model["between_words"] / words + model[f"kernel{vowel}"]
-        )
+        covariance = model["within"][vowel] / tokens + model["between_words"] / words + model[f"kernel{vowel}"]
         centres, log_weights = model[f"centres{vowel}"].astype(float), model[f"log_weights{vowel}"]
         logs, gradients = mvkd.log_kernels(points[:, None, None] - centres, covariance)
         logs = logs + log_weights
@@ -115,9 +109,7 @@ class Mvkd:
         terms = np.zeros(standard.shape)
         for vowel, row in self._present(model, self.describe(model, speech)):
             pool = model[f"pool{vowel}"]
-            gradients = self._densities(
-                model, vowel, row, pool + np.outer((_PATH_NODES + 1) / 2, row[2:] - pool)
-            )[1]
+            gradients = self._densities(model, vowel, row, pool + np.outer((_PATH_NODES + 1) / 2, row[2:] - pool))[1]
             slope = np.einsum("t,k,tkp->p", _PATH_WEIGHTS / 2, direction, gradients)
             terms[vowels == vowel] = (standard[vowels == vowel] - pool) * slope / row[0]
         return terms
@@ -138,19 +130,16 @@ def _population(described: Array, labels: Array, within: Array) -> Arrays:
         centres[l1, :size] = l1_means[l1] + _KEPT_SPREAD * deviations[labels == l1][:size]
         log_weights[l1, :size] = -np.log(size)
     width = np.maximum(mvkd.bandwidth(counts, _P) ** 2, 1 - _KEPT_SPREAD**2)
-    return {
-        "pool": pool,
-        "centres": centres,
-        "log_weights": log_weights,
-        "kernel": width[:, None, None] * between,
-    }
+    return {"pool": pool, "centres": centres, "log_weights": log_weights, "kernel": width[:, None, None] * between}
 
 
 SYSTEM = System(
     name="vowels",
     family="phonetic",
     title="MVKD vowels",
-    summary="Each vowel's first two formants, their movement and its duration are scaled to a standard speaker and "
-    "compared with each L1's speakers by multivariate kernel density (Aitken and Lucy, 2004).",
+    summary=(
+        "Each vowel's first two formants, their movement and its duration are scaled to a standard speaker and "
+        "compared with each L1's speakers by multivariate kernel density (Aitken and Lucy, 2004)."
+    ),
     methods=(Mvkd(),),
 )

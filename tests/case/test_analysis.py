@@ -23,7 +23,9 @@ def speech(recording):
 
 
 def shifted(tokens, seconds, words=0):
-    return tokens.assign(start_s=tokens.start_s + seconds, end_s=tokens.end_s + seconds, word_index=tokens.word_index + words)
+    return tokens.assign(
+        start_s=tokens.start_s + seconds, end_s=tokens.end_s + seconds, word_index=tokens.word_index + words
+    )
 
 
 def unbounded(path, **options):
@@ -35,8 +37,12 @@ def test_the_result_has_the_documented_shape(drafted):
     assert list(result["systems"]) == ["vowels", "cues", "accdist", "gmm", "phonetic", "automatic", "combined"]
     for system in result["systems"].values():
         assert "other" in system["log10_likelihood"]
-        assert all(value == -system["pairwise"][b][a] for a, row in system["pairwise"].items() for b, value in row.items())
-    assert result["conclusion"]["log10_lr"] == pytest.approx(result["systems"]["combined"]["pairwise"]["english"]["spanish"])
+        assert all(
+            value == -system["pairwise"][b][a] for a, row in system["pairwise"].items() for b, value in row.items()
+        )
+    assert result["conclusion"]["log10_lr"] == pytest.approx(
+        result["systems"]["combined"]["pairwise"]["english"]["spanish"]
+    )
 
 
 @pytest.mark.parametrize(("h1", "h2"), [("english", "spanish"), ("mandarin:2,cantonese", "rest")])
@@ -71,7 +77,9 @@ def test_silencing_the_top_tokens_moves_the_ratio_more_than_random_ones(model, r
         return first.result.conclusion.unbounded_log10_lr - unbounded(path, systems="encoder")
 
     top = first.tokens.log10_lr_encoder.nlargest(25).index
-    assert drop(top) > max(drop(np.random.default_rng(seed).choice(len(tokens), 25, replace=False)) for seed in range(2))
+    assert drop(top) > max(
+        drop(np.random.default_rng(seed).choice(len(tokens), 25, replace=False)) for seed in range(2)
+    )
 
 
 def test_length_alone_does_not_inflate_a_ratio(speech, tmp_path):
@@ -102,7 +110,10 @@ def test_a_transcript_or_no_text_has_its_own_condition(model, recording):
     assert analyse(recording, **ASK).result.scores.condition.phones == "aligned"
     recording.with_suffix(".txt").unlink()
     result = analyse(recording).result
-    assert (result.scores.condition.phones, list(result.systems)) == ("none", ["gmm", "encoder", "automatic", "combined"])
+    assert (result.scores.condition.phones, list(result.systems)) == (
+        "none",
+        ["gmm", "encoder", "automatic", "combined"],
+    )
     assert result.conclusion is None
 
 
@@ -121,7 +132,19 @@ def test_material_that_was_never_validated_gets_no_ratio(model, speech, tmp_path
         "clipped": lambda: samples.clip(-0.02, 0.02),
     }
     path = synth.write(tmp_path / "a.wav", sounds[kind]())
-    status, _ = command("analyse", path, "--out", tmp_path / "out", "--h1", "english", "--h2", "rest", "--no-report", "--systems", systems)
+    status, _ = command(
+        "analyse",
+        path,
+        "--out",
+        tmp_path / "out",
+        "--h1",
+        "english",
+        "--h2",
+        "rest",
+        "--no-report",
+        "--systems",
+        systems,
+    )
     result = json.loads((tmp_path / "out" / "result.json").read_text())
     assert (status, result["status"], result["systems"], result["conclusion"]) == (3, "no_result", {}, None)
     assert result["reasons"]
@@ -133,11 +156,21 @@ def test_too_few_vowels_is_said_so(recording):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("missing", "no such file"), ("empty", "is empty"), ("damaged", "damaged"), ("unknown L1", "no L1 called 'somali'"),
-     ("overlap", "overlap"), ("wrong grid", "do not fit"), ("wrong text", "Check that"), ("system", "no system")],
+    [
+        ("missing", "no such file"),
+        ("empty", "is empty"),
+        ("damaged", "damaged"),
+        ("unknown L1", "no L1 called 'somali'"),
+        ("overlap", "overlap"),
+        ("wrong grid", "do not fit"),
+        ("wrong text", "Check that"),
+        ("system", "no system"),
+    ],
 )
 def test_bad_input_exits_2_and_writes_nothing(recording, tmp_path, command, fault, cause):
-    options = {"unknown L1": ["--h1", "somali"], "overlap": ["--h1", "spanish"], "system": ["--systems", "magic"]}.get(fault, [])
+    options = {"unknown L1": ["--h1", "somali"], "overlap": ["--h1", "spanish"], "system": ["--systems", "magic"]}.get(
+        fault, []
+    )
     if fault == "missing":
         recording.unlink()
     elif fault in ("empty", "damaged"):
@@ -147,7 +180,19 @@ def test_bad_input_exits_2_and_writes_nothing(recording, tmp_path, command, faul
     elif fault == "wrong text":
         (tmp_path / "wrong.txt").write_text(" ".join(reversed(recording.with_suffix(".txt").read_text().split())))
         options = ["--transcript", tmp_path / "wrong.txt"]
-    status, said = command("analyse", recording, "--out", tmp_path / "out", "--h1", "english", "--h2", "spanish", "--systems", NO_ENCODER, *options)
+    status, said = command(
+        "analyse",
+        recording,
+        "--out",
+        tmp_path / "out",
+        "--h1",
+        "english",
+        "--h2",
+        "spanish",
+        "--systems",
+        NO_ENCODER,
+        *options,
+    )
     assert (status, (tmp_path / "out").exists()) == (2, False)
     assert cause in said
 
@@ -169,14 +214,18 @@ def test_speech_outside_the_chosen_ranges_or_channel_has_no_effect(model, speech
     soundfile.write(tmp_path / "b.wav", np.column_stack([samples[::-1], mixed]), 16000)
     grid = synth.write(tmp_path / "a.wav", samples, tokens).with_suffix(".TextGrid")
     options = {"ranges_s": [(0, 18)], "textgrid": grid, "systems": ""}
-    assert unbounded(tmp_path / "b.wav", channel=2, **options) == pytest.approx(unbounded(tmp_path / "a.wav", **options), abs=0.02)
+    assert unbounded(tmp_path / "b.wav", channel=2, **options) == pytest.approx(
+        unbounded(tmp_path / "a.wav", **options), abs=0.02
+    )
 
 
 def test_pooled_recordings_give_nearly_the_whole_recordings_answer(recording, speech, tmp_path):
     samples, tokens = speech
     cut_s = tokens.start_s[tokens.word == "she"].iloc[-2] - 0.1
     first = synth.write(tmp_path / "a.wav", samples[: round(cut_s * 16000)], tokens[tokens.end_s < cut_s + 0.11])
-    second = synth.write(tmp_path / "b.wav", samples[round(cut_s * 16000) :], shifted(tokens[tokens.start_s > cut_s + 0.09], -cut_s))
+    second = synth.write(
+        tmp_path / "b.wav", samples[round(cut_s * 16000) :], shifted(tokens[tokens.start_s > cut_s + 0.09], -cut_s)
+    )
     assert unbounded([first, second]) == pytest.approx(unbounded(recording), abs=0.15)
 
 
@@ -188,12 +237,17 @@ def test_speech_that_fits_neither_proposition_is_flagged_on_page_one(model, reco
 
 def test_a_moved_case_gives_the_same_result_and_changed_evidence_is_noticed(outputs, tmp_path):
     moved = shutil.move(outputs, tmp_path / "elsewhere")
-    assert analyse(moved).result.conclusion.log10_lr == json.loads((moved / "result.json").read_text())["conclusion"]["log10_lr"]
+    assert (
+        analyse(moved).result.conclusion.log10_lr
+        == json.loads((moved / "result.json").read_text())["conclusion"]["log10_lr"]
+    )
     next((moved / "evidence").glob("*.TextGrid")).write_text("changed")
     with pytest.raises(InputError, match="has changed since"):
         analyse(moved)
 
 
-@pytest.mark.parametrize(("name", "l1", "rival"), [("english326", "english", "french"), ("french22", "french", "english")])
+@pytest.mark.parametrize(
+    ("name", "l1", "rival"), [("english326", "english", "french"), ("french22", "french", "english")]
+)
 def test_narrowband_speakers_are_not_taken_for_each_other(model, shared, name, l1, rival):
     assert analyse(shared / "archive-narrowband" / f"{name}.ogg", h1=l1, h2=rival).result.conclusion.log10_lr > 0

@@ -11,7 +11,9 @@ from forensic_l1.storage import resource
 
 @pytest.fixture(scope="module")
 def start():
-    case = new_case([resource("demo", "synthetic.ogg")]).changed(h1="english", h2="spanish", systems=tuple(NO_ENCODER.split(",")))
+    case = new_case([resource("demo", "synthetic.ogg")]).changed(
+        h1="english", h2="spanish", systems=tuple(NO_ENCODER.split(","))
+    )
     measured = measure_case(case)
     tokens = measured.materials[0].tokens
     return case, measured, tokens, int(tokens.index[(tokens.word == "green") & (tokens.phone == "IY")][0])
@@ -28,7 +30,10 @@ def test_a_blind_correction_changes_the_conclusion_and_a_later_one_stands_beside
     blind = run(start, corrections.add_correction(case.file, correction)).result.conclusion
     later = run(start, corrections.add_correction(log.record_run(case.file, before), correction)).result.conclusion
     assert blind.unbounded_log10_lr != before.conclusion.unbounded_log10_lr
-    assert (later.unbounded_log10_lr, later.corrected_log10_lr) == (before.conclusion.unbounded_log10_lr, blind.log10_lr)
+    assert (later.unbounded_log10_lr, later.corrected_log10_lr) == (
+        before.conclusion.unbounded_log10_lr,
+        blind.log10_lr,
+    )
 
 
 def test_withdrawing_a_blind_correction_after_a_result_does_not_change_the_conclusion(start):
@@ -49,7 +54,9 @@ def test_a_shared_boundary_moves_for_both_tokens(start):
     assert list((after.duration_ms - tokens.duration_ms)[row - 1 : row + 2]) == pytest.approx([0, 20, -20])
 
 
-@pytest.mark.parametrize(("values", "reason"), [({}, " "), ({"end_s": 99.0}, "x"), ({"f1_hz": 5000.0}, "x"), ({"ceiling_hz": 9000.0}, "x")])
+@pytest.mark.parametrize(
+    ("values", "reason"), [({}, " "), ({"end_s": 99.0}, "x"), ({"f1_hz": 5000.0}, "x"), ({"ceiling_hz": 9000.0}, "x")]
+)
 def test_an_impossible_or_unexplained_correction_is_refused(start, values, reason):
     with pytest.raises(InputError):
         corrections.propose(start[2], 0, start[3], values, reason)

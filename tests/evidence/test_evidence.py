@@ -16,7 +16,9 @@ L1S = ["arabic", "french", "mandarin", "other"]
 log_lrs = st.lists(st.floats(-12, 12), min_size=2, max_size=40).map(np.array)
 
 
-@pytest.mark.parametrize(("labels", "expected"), [("00111", (0.380, 1.479)), ("00011", (0.676, 2.630)), ("11100", (1, 1))])
+@pytest.mark.parametrize(
+    ("labels", "expected"), [("00111", (0.380, 1.479)), ("00011", (0.676, 2.630)), ("11100", (1, 1))]
+)
 def test_bounds_equal_those_of_lir(labels, expected):
     values, is_h1 = np.log([0.01, 0.1, 1, 10, 100]), np.array(list(labels)) == "1"
     assert np.exp(elub(Trials.unweighted(values[is_h1], values[~is_h1]))) == pytest.approx(expected, abs=5e-4)
@@ -36,7 +38,9 @@ def test_the_least_cllr_is_never_above_cllr_or_one(h1, h2):
 
 def test_cllr_and_uar_have_their_textbook_values():
     assert Trials.unweighted(np.zeros(3), np.zeros(5)).cllr() == pytest.approx(1)
-    assert Trials.unweighted(np.log([3.0]), np.log([1 / 7])).cllr() == pytest.approx((np.log2(4 / 3) + np.log2(8 / 7)) / 2)
+    assert Trials.unweighted(np.log([3.0]), np.log([1 / 7])).cllr() == pytest.approx(
+        (np.log2(4 / 3) + np.log2(8 / 7)) / 2
+    )
     rng = np.random.default_rng(0)
     labels, scores = rng.choice(5, 200, p=[0.6, 0.1, 0.1, 0.1, 0.1]), rng.normal(size=(200, 5))
     assert multiclass_cllr(np.zeros((200, 5)), labels) == pytest.approx(np.log2(5))
@@ -75,8 +79,15 @@ def test_the_direction_accounts_for_the_whole_change(values):
 
 @pytest.mark.parametrize(
     ("h1", "h2", "cause"),
-    [("somali", "arabic", "build a reference"), ("arabic,french", "french", "overlap"), ("other", "arabic", "by itself"),
-     ("arabic", "other", "by itself"), ("arabic", "", "both"), ("rest", "arabic", "only H2"), ("arabic:0,french", "rest", "positive")],
+    [
+        ("somali", "arabic", "build a reference"),
+        ("arabic,french", "french", "overlap"),
+        ("other", "arabic", "by itself"),
+        ("arabic", "other", "by itself"),
+        ("arabic", "", "both"),
+        ("rest", "arabic", "only H2"),
+        ("arabic:0,french", "rest", "positive"),
+    ],
 )
 def test_bad_propositions_name_the_cause(h1, h2, cause):
     with pytest.raises(InputError, match=cause):
@@ -85,9 +96,15 @@ def test_bad_propositions_name_the_cause(h1, h2, cause):
 
 @pytest.mark.parametrize(
     ("scale", "lr", "words"),
-    [("default", 1, "support for neither proposition"), ("default", 10, "limited support"), ("default", 11, "moderate support"),
-     ("default", 1 / 50, "moderate support for H2"), ("default", 20_000, "very strong support"), ("nfc", 5.99, "support at level 0"),
-     ("nfc", 6, "support at level +1")],
+    [
+        ("default", 1, "support for neither proposition"),
+        ("default", 10, "limited support"),
+        ("default", 11, "moderate support"),
+        ("default", 1 / 50, "moderate support for H2"),
+        ("default", 20_000, "very strong support"),
+        ("nfc", 5.99, "support at level 0"),
+        ("nfc", 6, "support at level +1"),
+    ],
 )
 def test_verbal_bands(scale, lr, words):
     assert load_scale(scale).verbal(np.log10(lr)) == words

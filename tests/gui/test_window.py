@@ -36,7 +36,9 @@ class Analyst:
 
     def press(self, text, *files):
         self.files += files
-        self.bot.mouseClick(next(b for b in self.window.findChildren(QPushButton) if b.text() == text and b.isVisible()), LEFT)
+        self.bot.mouseClick(
+            next(b for b in self.window.findChildren(QPushButton) if b.text() == text and b.isVisible()), LEFT
+        )
 
     def menu(self, text, *files):
         self.files += files
@@ -112,7 +114,11 @@ def test_from_a_recording_to_a_signed_report(analyst, recording, tmp_path, comma
     bot.mouseClick(terms.viewport(), LEFT, pos=terms.visualItemRect(terms.topLevelItem(0)).center())
     row = session.view.result.systems["combined"].drivers[0].examples[0].row
     token = session.view.tokens.loc[row]
-    assert (session.selected, table.currentIndex().row(), bench.signal.plot.selection_s) == (row, row, (token.start_s, token.end_s))
+    assert (session.selected, table.currentIndex().row(), bench.signal.plot.selection_s) == (
+        row,
+        row,
+        (token.start_s, token.end_s),
+    )
     assert played[-1][0] < token.start_s < token.end_s < played[-1][1]
     analyst.will_answer("a click")
     analyst.key(Qt.Key.Key_D)
@@ -134,7 +140,9 @@ def test_from_a_recording_to_a_signed_report(analyst, recording, tmp_path, comma
     analyst.menu("Verify a report")
     analyst.wait(lambda: "Verification succeeded" in analyst.window.banner.message.text())
     page = (tmp_path / "report" / "report.html").read_text("utf-8")
-    assert all(text in page for text in ("My opinion.", "creaky", "a click", "after results were seen", "&lt;b&gt;2027/1"))
+    assert all(
+        text in page for text in ("My opinion.", "creaky", "a click", "after results were seen", "&lt;b&gt;2027/1")
+    )
 
     analyst.key(Qt.Key.Key_S)
     assert command("analyse", tmp_path / "case", "--out", tmp_path / "cli", "--no-report")[0] == 0
@@ -161,7 +169,11 @@ def test_the_vowel_plot_and_the_signal_are_linked_and_export(analyst, recording,
     assert plot.window_s == pytest.approx((token.start_s, token.end_s))
 
     analyst.press("Compare a recording…", recording)
-    for layout, style, name in (("Side by side", "MVKD contours", "a.svg"), ("Overlaid", "Speakers' points", "a.pdf"), ("Densities of F1, F2 and duration", "Means", "a.png")):
+    for layout, style, name in (
+        ("Side by side", "MVKD contours", "a.svg"),
+        ("Overlaid", "Speakers' points", "a.pdf"),
+        ("Densities of F1, F2 and duration", "Means", "a.png"),
+    ):
         analyst.choose(bench.vowels.look, style)
         analyst.choose(bench.vowels.arrangement, layout)
         analyst.wait(lambda: len(bench.vowels.plot.recordings) == 2)
@@ -186,7 +198,9 @@ def test_a_dropped_stereo_file_asks_for_a_channel_and_takes_a_typed_transcript(a
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(str(tmp_path / "call.wav"))])
     analyst.files.append(tmp_path / "case")
-    analyst.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier))
+    analyst.window.dropEvent(
+        QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
+    )
     analyst.wait(lambda: "Choose a channel above the waveform" in analyst.window.banner.message.text())
     analyst.choose(analyst.bench.signal.channels, "Channel 2")
     analyst.wait(lambda: len(analyst.session.view.tokens))
@@ -208,7 +222,9 @@ def test_a_reference_is_browsed_and_chosen(analyst, recording, small_reference):
 
 def test_cancelling_stops_the_work_and_it_can_be_started_again(analyst):
     analyst.press("Try the demo")
-    analyst.bot.waitUntil(lambda: analyst.session.meta is not None and analyst.window.status.cancel.isVisible(), timeout=60_000)
+    analyst.bot.waitUntil(
+        lambda: analyst.session.meta is not None and analyst.window.status.cancel.isVisible(), timeout=60_000
+    )
     analyst.press("Cancel")
     analyst.wait()
     assert analyst.session.view.tokens.empty
@@ -218,7 +234,11 @@ def test_cancelling_stops_the_work_and_it_can_be_started_again(analyst):
 
 def test_every_control_has_a_name_and_the_window_fits_a_small_screen(analyst):
     for kind in (QLineEdit, QComboBox, QAbstractItemView):
-        unnamed = [w for w in analyst.window.findChildren(kind) if not w.accessibleName() and not w.inherits("QHeaderView") and w.window() is analyst.window]
+        unnamed = [
+            w
+            for w in analyst.window.findChildren(kind)
+            if not w.accessibleName() and not w.inherits("QHeaderView") and w.window() is analyst.window
+        ]
         assert not [w for w in unnamed if not w.parent().inherits("QComboBoxPrivateContainer")]
     hint = analyst.window.minimumSizeHint()
     assert hint.width() <= 1366 and hint.height() <= 700

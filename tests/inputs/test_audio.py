@@ -25,8 +25,18 @@ def assert_same_sound(path):
 
 @pytest.mark.parametrize(
     ("name", "rate", "subtype"),
-    [("a.wav", 44100, "PCM_24"), ("a.wav", 48000, "FLOAT"), ("a.wav", 8000, "ALAW"), ("a.wav", 8000, "ULAW"), ("a.WAV", 8000, "GSM610"),
-     ("a.flac", 22050, None), ("a.mp3", 44100, None), ("a.ogg", 16000, "VORBIS"), ("a.ogg", 48000, "OPUS"), ("名 a.aiff", 16000, None)],
+    [
+        ("a.wav", 44100, "PCM_24"),
+        ("a.wav", 48000, "FLOAT"),
+        ("a.wav", 8000, "ALAW"),
+        ("a.wav", 8000, "ULAW"),
+        ("a.WAV", 8000, "GSM610"),
+        ("a.flac", 22050, None),
+        ("a.mp3", 44100, None),
+        ("a.ogg", 16000, "VORBIS"),
+        ("a.ogg", 48000, "OPUS"),
+        ("名 a.aiff", 16000, None),
+    ],
 )
 def test_formats_decode_to_the_same_sound_at_the_same_time(tmp_path, name, rate, subtype):
     soundfile.write(tmp_path / name, soxr.resample(SPEECH, 16000, rate), rate, subtype)
@@ -67,7 +77,13 @@ def test_channels_that_differ_must_be_chosen(tmp_path):
     np.testing.assert_allclose(read_audio(tmp_path / "a.wav", channel=2).samples, SPEECH, atol=1e-4)
 
 
-@pytest.mark.parametrize("playlist", ["ffconcat version 1.0\nfile other.wav\n", "#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\nother.wav\n#EXT-X-ENDLIST\n"])
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        "ffconcat version 1.0\nfile other.wav\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\nother.wav\n#EXT-X-ENDLIST\n",
+    ],
+)
 def test_a_playlist_cannot_make_the_decoder_open_another_file(tmp_path, playlist):
     soundfile.write(tmp_path / "other.wav", SPEECH, 16000)
     (tmp_path / "a.wav").write_text(playlist)

@@ -7,7 +7,10 @@ from forensic_l1 import InputError
 from forensic_l1.inputs.speaker_table import read_speaker_table, select_speakers
 from forensic_l1.inputs.transcript import read_transcript, spoken_words
 
-EXPECTED = [{"speaker": "José", "l1": "spanish", "sex": "male", "age": "31"}, {"speaker": "007", "l1": "na", "sex": "female", "age": "45"}]
+EXPECTED = [
+    {"speaker": "José", "l1": "spanish", "sex": "male", "age": "31"},
+    {"speaker": "007", "l1": "na", "sex": "female", "age": "45"},
+]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -26,7 +29,13 @@ def test_tables_as_spreadsheets_save_them(tmp_path, text, encoding):
 
 def test_a_workbook_gives_the_same_table(tmp_path):
     book = openpyxl.Workbook()
-    for row in (["Corpus"], [], ["Speaker", "L1", "Sex", "Age"], ["José", "Spanish", "male", 31], ["007", "NA", "female", 45.0]):
+    for row in (
+        ["Corpus"],
+        [],
+        ["Speaker", "L1", "Sex", "Age"],
+        ["José", "Spanish", "male", 31],
+        ["007", "NA", "female", 45.0],
+    ):
         book.active.append(row)
     book.save(tmp_path / "speakers.xlsx")
     assert read_speaker_table(tmp_path / "speakers.xlsx").to_dict("records") == EXPECTED
@@ -34,7 +43,12 @@ def test_a_workbook_gives_the_same_table(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("name,language\na,b", "no row names"), ("speaker,l1\na,x\na,y", "row 3: a is listed twice"), ("speaker,l1\na,", "blank"), ("speaker,l1\na,x,y", "more cells")],
+    [
+        ("name,language\na,b", "no row names"),
+        ("speaker,l1\na,x\na,y", "row 3: a is listed twice"),
+        ("speaker,l1\na,", "blank"),
+        ("speaker,l1\na,x,y", "more cells"),
+    ],
 )
 def test_an_ambiguous_table_names_the_cause(tmp_path, text, cause):
     (tmp_path / "speakers.csv").write_text(text)
@@ -64,7 +78,10 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
     ("typed", "spoken"),
     [
         ("Well—it’s “blue-green”, Umm...", "well it's blue green um"),
-        ("$1,200 & 3.5% in 1984, the 2nd", "one thousand two hundred dollars and three point five percent in nineteen eighty four the second"),
+        (
+            "$1,200 & 3.5% in 1984, the 2nd",
+            "one thousand two hundred dollars and three point five percent in nineteen eighty four the second",
+        ),
         ("Ann: call 0123 [cough] (laughs) café", "call zero one two three cafe"),
         ("He said: yes\nNote: it was (nearly) 10:05", "he said yes note it was nearly ten oh five"),
     ],

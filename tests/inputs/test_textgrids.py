@@ -26,16 +26,23 @@ def grid(path, tiers, form="text"):
 
 
 @pytest.mark.parametrize("form", ["text", "short text", "binary"])
-@pytest.mark.parametrize("labels", [ARPABET, "ð ə tʃ ˈiː z".split(), "D @ tS i: z".split(), r"\dh \sw t\sh i z".split(), "dh ah0 ch iy1 z".split()])
+@pytest.mark.parametrize(
+    "labels",
+    [ARPABET, "ð ə tʃ ˈiː z".split(), "D @ tS i: z".split(), r"\dh \sw t\sh i z".split(), "dh ah0 ch iy1 z".split()],
+)
 def test_every_form_and_phone_set_gives_the_same_sounds(tmp_path, form, labels):
     tokens = read_textgrid(grid(tmp_path / "a.TextGrid", [("phones", labels)], form)).tokens
     assert list(tokens.sound) == ["DH", "AX", "CH", "IY", "Z"]
     assert list(tokens.start_s) == pytest.approx([0, 0.2, 0.4, 0.6, 0.8])
 
 
-@pytest.mark.parametrize(("words", "phones"), [("words", "phones"), ("Ann - word", "Ann - phone"), ("ORT-MAU", "MAU"), ("Words", "PHONES")])
+@pytest.mark.parametrize(
+    ("words", "phones"), [("words", "phones"), ("Ann - word", "Ann - phone"), ("ORT-MAU", "MAU"), ("Words", "PHONES")]
+)
 def test_aligners_tier_names_are_understood(tmp_path, words, phones):
-    tokens = read_textgrid(grid(tmp_path / "a.TextGrid", [("notes", ["x"]), (phones, "DH AH".split()), (words, ["The,"])])).tokens
+    tokens = read_textgrid(
+        grid(tmp_path / "a.TextGrid", [("notes", ["x"]), (phones, "DH AH".split()), (words, ["The,"])])
+    ).tokens
     assert list(tokens.word) == ["the", "the"]
     assert list(tokens.sound) == ["DH", "AX"], "the dictionary supplies the missing stress"
 
@@ -69,13 +76,19 @@ def test_the_manifests_files_give_their_phones_or_say_what_is_missing(shared):
             pauses = sum(len(read_textgrid(path, speaker=each).tokens) + 2 for each in list_speakers(path)) // 3 + 2
             assert 0 <= int(entry["n_phone_intervals"]) - found <= pauses, entry["file"]
         elif entry["phone_tiers"] == "[]":
-            with pytest.raises(InputError, match="no phone tier|cannot read"):
+            with pytest.raises(InputError, match="no phone tier|cannot read|not English"):
                 read_textgrid(path)
 
 
-@given(st.integers(0, 700), st.sampled_from(["", "-1", "9e99", '"', "\n", "--undefined--", "0", "\x00"]), st.integers(0, 8))
+@given(
+    st.integers(0, 700), st.sampled_from(["", "-1", "9e99", '"', "\n", "--undefined--", "0", "\x00"]), st.integers(0, 8)
+)
 def test_a_damaged_grid_gives_tokens_or_a_message(tmp_path_factory, place, junk, cut):
-    path = grid(tmp_path_factory.mktemp("fuzz") / "a.TextGrid", [("words", ["the", "cheese"]), ("phones", ARPABET)], "short text")
+    path = grid(
+        tmp_path_factory.mktemp("fuzz") / "a.TextGrid",
+        [("words", ["the", "cheese"]), ("phones", ARPABET)],
+        "short text",
+    )
     text = path.read_text()
     place %= len(text)
     path.write_text(text[:place] + junk + text[place + cut :])

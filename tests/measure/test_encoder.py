@@ -13,7 +13,9 @@ from forensic_l1.measure.encoder import Encoder
 def test_the_runtime_agrees_with_transformers(model, recording):
     """tools/make_encoder_fixture.py wrote the expected states."""
     expected = np.load(Path(__file__).parents[1] / "stored" / "transformers_states.npy")
-    states = Encoder(encoder_model.load_weights(model), threads=0).hidden_states(read_audio(recording).samples[:480_000])
+    states = Encoder(encoder_model.load_weights(model), threads=0).hidden_states(
+        read_audio(recording).samples[:480_000]
+    )
     np.testing.assert_allclose(np.array(states)[:, ::50, ::8], expected, atol=2e-3)
 
 

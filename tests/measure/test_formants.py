@@ -17,7 +17,9 @@ def test_formants_equal_praats_at_the_same_settings(recording):
         # An odd number of frames puts one of Praat's exactly on the midpoint.
         piece = sound.extract_part(middle_s - 0.1275, middle_s + 0.1275, preserve_times=True)
         praat = piece.to_formant_burg(0.005, token.number_of_formants, token.ceiling_hz, 0.025)
-        errors.append([token.f1_hz - praat.get_value_at_time(1, middle_s), token.f2_hz - praat.get_value_at_time(2, middle_s)])
+        errors.append(
+            [token.f1_hz - praat.get_value_at_time(1, middle_s), token.f2_hz - praat.get_value_at_time(2, middle_s)]
+        )
     assert len(errors) > 30
     assert np.median(np.abs(errors)) < 2, "only the resampling grid differs"
     assert np.percentile(np.abs(errors), 90) < 10
@@ -33,7 +35,10 @@ def test_a_synthetic_vowel_gives_its_formants(formants):
 
 
 def test_women_get_higher_ceilings_than_men(shared):
-    ceilings = {name: measure_phones(shared / "formants" / f"{name}.flac").speaker_ceiling_hz[0] for name in ("m01", "m04", "w04", "w07")}
+    ceilings = {
+        name: measure_phones(shared / "formants" / f"{name}.flac").speaker_ceiling_hz[0]
+        for name in ("m01", "m04", "w04", "w07")
+    }
     assert max(ceilings["m01"], ceilings["m04"]) < min(ceilings["w04"], ceilings["w07"])
 
 

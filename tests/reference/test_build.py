@@ -39,7 +39,9 @@ def test_a_new_speaker_gets_their_own_accent(small_reference, tmp_path):
 
 
 def test_shuffled_labels_give_chance_and_ratios_near_one(corpus, tmp_path):
-    figures = validate_reference(build(corpus, tmp_path / "r", replace(QUICK, shuffle_seed=1))).tasks["listed"]["combined"]
+    figures = validate_reference(build(corpus, tmp_path / "r", replace(QUICK, shuffle_seed=1))).tasks["listed"][
+        "combined"
+    ]
     assert figures.uar < 0.55
     assert figures.cllr > 0.93 * np.log2(3)
     assert figures.misleading_by_10 == 0
@@ -74,7 +76,9 @@ def test_a_dask_cluster_gives_the_same_scores(corpus, tmp_path):
         build_reference([corpus], tmp_path / "dask", QUICK)
     here, there = build(corpus, tmp_path / "here"), Reference(tmp_path / "dask")
     for condition in here.meta.conditions:
-        np.testing.assert_allclose(here.scores(condition, ["cues"]), there.scores(condition, ["cues"]), rtol=0.02, atol=1e-3)
+        np.testing.assert_allclose(
+            here.scores(condition, ["cues"]), there.scores(condition, ["cues"]), rtol=0.02, atol=1e-3
+        )
 
 
 def test_a_small_corpus_names_the_l1s_with_too_few_speakers(corpus, tmp_path, command):
@@ -129,7 +133,9 @@ def test_validate_writes_its_report(small_reference, tmp_path, command):
     assert command("validate", "--reference", small_reference, "--out", tmp_path)[0] == 0
     figures = json.loads((tmp_path / "validation.json").read_text())
     assert len(figures["pairs"]["combined"]) == 3
-    assert f"{figures['tasks']['listed']['combined']['cllr']:.2f} bits" in (tmp_path / "validation.html").read_text("utf-8")
+    assert f"{figures['tasks']['listed']['combined']['cllr']:.2f} bits" in (tmp_path / "validation.html").read_text(
+        "utf-8"
+    )
 
 
 def test_the_bundled_reference_is_small_and_credited():

@@ -43,7 +43,11 @@ def test_html_pdf_and_json_agree_on_every_number(drafted):
     for system in result["systems"].values():
         table = " ".join(signed(value) for row in system["pairwise"].values() for value in row.values())
         assert table in " ".join(in_html)
-        assert {signed(system["log10_lr"]), f"{system['performance']['cllr']:.2f}", *map(signed, system["log10_likelihood"].values())} <= set(in_html)
+        assert {
+            signed(system["log10_lr"]),
+            f"{system['performance']['cllr']:.2f}",
+            *map(signed, system["log10_likelihood"].values()),
+        } <= set(in_html)
 
 
 def test_the_pdf_is_pdf_a_with_bookmarks_page_numbers_and_no_bitmaps(drafted):
@@ -56,20 +60,33 @@ def test_the_pdf_is_pdf_a_with_bookmarks_page_numbers_and_no_bitmaps(drafted):
 
 
 def test_users_text_stays_text(recording, tmp_path):
-    details = dict(zip(("reference", "analyst", "question", "notes", "opinion"), HOSTILE)) | {"declaration": "محمد \x07 ꦲ"}
+    details = dict(zip(("reference", "analyst", "question", "notes", "opinion"), HOSTILE)) | {
+        "declaration": "محمد \x07 ꦲ"
+    }
     analyse(recording, tmp_path / "out", systems="vowels", details=details)
     page, printed = html_text(tmp_path / "out"), pdf_text(tmp_path / "out")
     assert all(text in page and text in printed for text in HOSTILE)
     assert "محمد" in page
     assert set("محد") <= set(printed) and "[U+A9B2]" in printed
     assert "<script" not in (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert csv_bytes(pd.DataFrame({"word": ["=SUM(A1)", "@U", "ok"], "x": -1.5})) == b"word,x\n'=SUM(A1),-1.5\n'@U,-1.5\nok,-1.5\n"
+    assert (
+        csv_bytes(pd.DataFrame({"word": ["=SUM(A1)", "@U", "ok"], "x": -1.5}))
+        == b"word,x\n'=SUM(A1),-1.5\n'@U,-1.5\nok,-1.5\n"
+    )
 
 
 def test_the_html_makes_no_request_in_chromium(drafted, tmp_path):
     if not (browser := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
-    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     asked = []
 
@@ -109,7 +126,7 @@ def test_a_second_question_is_logged_and_marked(outputs, recording):
 
 
 def test_an_edited_case_is_not_overwritten(outputs, recording):
-    (outputs / "case.json").write_text(json.dumps(json.loads((outputs / "case.json").read_text()) | {"edited": True}))
+    (outputs / "case.json").write_text(json.dumps(json.loads((outputs / "case.json").read_text()) | {"h2": "dutch"}))
     with pytest.raises(InputError, match="edited case"):
         analyse(recording, outputs)
 
@@ -138,7 +155,11 @@ def test_a_batch_passes_bad_files_and_resumes(recording, tmp_path, command, monk
     synth.write(tmp_path / "silent.wav", synth.silence(5))
     assert command("batch", tmp_path, "--out", tmp_path / "out", "--no-report", *QUICK)[0] == 2
     summary = pd.read_csv(tmp_path / "out" / "summary.csv")
-    assert dict(zip(summary.file, summary.status)) == {"broken.wav": "error", "silent.wav": "no_result", "synthetic.ogg": "ok"}
+    assert dict(zip(summary.file, summary.status)) == {
+        "broken.wav": "error",
+        "silent.wav": "no_result",
+        "synthetic.ogg": "ok",
+    }
     (tmp_path / "broken.wav").unlink()
     monkeypatch.setattr(batching, "analyse_case", lambda *_, **__: pytest.fail("finished work was repeated"))
     assert command("batch", tmp_path, "--out", tmp_path / "out", "--no-report", "--jobs", 1, *QUICK)[0] == 0
@@ -152,8 +173,12 @@ def test_reproduction_succeeds_and_changes_nothing(outputs, command):
 
 @pytest.mark.parametrize(
     ("name", "pattern", "edit"),
-    [("result.json", r'("log10_lr": )-?\d', r"\g<1>3"), ("tokens.csv", r"(this,IH,[\d.]+,[\d.]+,)\d", r"\g<1>9"),
-     ("report.html", r"about [\d.]+ times", "about 900 times"), ("report.json", r"about [\d.]+ times", "about 900 times")],
+    [
+        ("result.json", r'("log10_lr": )-?\d', r"\g<1>3"),
+        ("tokens.csv", r"(this,IH,[\d.]+,[\d.]+,)\d", r"\g<1>9"),
+        ("report.html", r"about [\d.]+ times", "about 900 times"),
+        ("report.json", r"about [\d.]+ times", "about 900 times"),
+    ],
 )
 def test_reproduction_fails_when_a_figure_was_edited(outputs, command, name, pattern, edit):
     (outputs / name).write_bytes(re.sub(pattern, edit, (outputs / name).read_text("utf-8"), count=1).encode())

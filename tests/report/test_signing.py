@@ -19,7 +19,10 @@ from forensic_l1.report.verifying import verify
 
 PASSPHRASE = "correct horse"
 NOW, DAY = datetime.now(UTC), timedelta(days=1)
-OUTPUTS = "report.pdf report.html report.html.p7s report.json result.json case.json tokens.csv manifest.json manifest.json.p7s".split()
+OUTPUTS = (
+    "report.pdf report.html report.html.p7s report.json result.json case.json tokens.csv manifest.json "
+    "manifest.json.p7s".split()
+)
 
 
 def signed_copy(drafted, root, name):
@@ -77,7 +80,21 @@ def test_pdfsig_and_openssl_accept_the_signatures(genuine):
     said = subprocess.run(["pdfsig", "-nocert", folder / "report.pdf"], capture_output=True, text=True).stdout
     assert "Signature is Valid" in said and "Total document signed" in said
     for name in ("report.html", "manifest.json"):
-        check = ["cms", "-verify", "-binary", "-inform", "DER", "-in", f"{name}.p7s", "-content", name, "-CAfile", certificate, "-purpose", "any"]
+        check = [
+            "cms",
+            "-verify",
+            "-binary",
+            "-inform",
+            "DER",
+            "-in",
+            f"{name}.p7s",
+            "-content",
+            name,
+            "-CAfile",
+            certificate,
+            "-purpose",
+            "any",
+        ]
         assert subprocess.run(["openssl", *check], cwd=folder, capture_output=True).returncode == 0
 
 
@@ -124,8 +141,13 @@ def test_a_report_signed_with_another_key_of_the_same_name_is_not_trusted(folder
 
 
 def certified(path, start, end, *, clock=False):
-    key, name = rsa.generate_private_key(65537, 2048), x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, path.stem)])
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, start, end).add_extension(x509.KeyUsage(True, True, *[False] * 7), True)
+    key, name = (
+        rsa.generate_private_key(65537, 2048),
+        x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, path.stem)]),
+    )
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, start, end).add_extension(
+        x509.KeyUsage(True, True, *[False] * 7), True
+    )
     if clock:
         builder = builder.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.TIME_STAMPING]), True)
     certificate = builder.sign(key, hashes.SHA256())
@@ -136,10 +158,16 @@ def certified(path, start, end, *, clock=False):
 
 @pytest.mark.parametrize(
     ("valid", "stamped", "trust_clock", "complaint"),
-    [((-9, -5), -7, True, None), ((-9, -5), -2, True, "not valid at the timestamp"), ((-1, 9), -3, True, "not valid at the timestamp"),
-     ((-9, -5), -7, False, "since expired")],
+    [
+        ((-9, -5), -7, True, None),
+        ((-9, -5), -2, True, "not valid at the timestamp"),
+        ((-1, 9), -3, True, "not valid at the timestamp"),
+        ((-9, -5), -7, False, "since expired"),
+    ],
 )
-def test_a_certificate_is_judged_at_the_trusted_timestamp(outputs, tmp_path, monkeypatch, valid, stamped, trust_clock, complaint):
+def test_a_certificate_is_judged_at_the_trusted_timestamp(
+    outputs, tmp_path, monkeypatch, valid, stamped, trust_clock, complaint
+):
     key = certified(tmp_path / "signer.p12", NOW + valid[0] * DAY, NOW + valid[1] * DAY)
     clock = keys.load_signer(certified(tmp_path / "clock.p12", NOW - 99 * DAY, NOW + 99 * DAY, clock=True), "")
     server = timestamps.DummyTimeStamper(clock.signing_cert, clock.signing_key, fixed_dt=NOW + stamped * DAY)

@@ -13,14 +13,19 @@ RNG = np.random.default_rng(0)
 
 
 def test_mvkd_gives_the_published_ratios(shared):
-    expected, glass = json.loads((shared / "mvkd" / "expected.json").read_text()), pd.read_csv(shared / "mvkd" / "glass.csv")
+    expected, glass = (
+        json.loads((shared / "mvkd" / "expected.json").read_text()),
+        pd.read_csv(shared / "mvkd" / "glass.csv"),
+    )
     values = glass[expected["background"]["columns"]]
     population = means, within, _ = mvkd.two_level([group.to_numpy() for _, group in values.groupby(glass["item"])])
     assert mvkd.bandwidth(*means.shape) == pytest.approx(expected["bandwidth"]["h"])
     for case in expected["cases"]:
         one, two = (values.to_numpy()[np.array(case[side]["rows"]) - 1] for side in ("control", "recovered"))
         closeness = multivariate_normal.logpdf(one.mean(0) - two.mean(0), cov=within / len(one) + within / len(two))
-        both, first, second = (mvkd.log_density(each.mean(0), len(each), *population) for each in (np.vstack([one, two]), one, two))
+        both, first, second = (
+            mvkd.log_density(each.mean(0), len(each), *population) for each in (np.vstack([one, two]), one, two)
+        )
         assert np.exp(closeness + both - first - second) == pytest.approx(case["expected_lr"], rel=1e-6)
 
 
@@ -43,7 +48,11 @@ def test_the_background_models_likelihoods_agree_with_scikit_learn():
 
 
 def test_the_supervectors_follow_the_papers_formulas():
-    background = {"mixture_weights": np.array([0.5, 0.5]), "means": np.array([[0.0], [100.0]]), "variances": np.array([[1.0], [4.0]])}
+    background = {
+        "mixture_weights": np.array([0.5, 0.5]),
+        "means": np.array([[0.0], [100.0]]),
+        "variances": np.array([[1.0], [4.0]]),
+    }
     frames = np.full((30, 1), 2.0)
     np.testing.assert_allclose(mixtures.mean_supervector(background, frames), [60 / 40, 100])
     np.testing.assert_allclose(mixtures.posterior_supervector(background, frames), [1, 0], atol=1e-9)

@@ -7,7 +7,7 @@ from pathlib import Path
 from forensic_l1.reference.store import bundled_path
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-SAMPLE_SPEAKERS = ("spanish10", "mandarin10")
+SAMPLE_SPEAKERS = ("spanish100", "mandarin10")
 """Left out, so that the sample reports are on speakers whom the reference never saw."""
 CREDIT = (
     "Measured from the Speech Accent Archive (Steven Weinberger, George Mason University), under CC BY-NC-SA, with "

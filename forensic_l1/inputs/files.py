@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from forensic_l1.errors import InputError
 
 
@@ -18,11 +16,10 @@ def require_file(path: Path, *, max_bytes: int) -> None:
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
+    import ftfy
+
     require_file(path, max_bytes=max_bytes)
-    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
-    if match is None:
-        raise InputError(f"{path.name}: this is not a text file. Save it as plain text in UTF-8.")
-    return str(match)
+    return ftfy.guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
 
 
 def companion(recording: Path, suffix: str) -> Path | None:

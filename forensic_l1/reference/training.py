@@ -9,7 +9,7 @@ import numpy as np
 from forensic_l1.errors import Mismatch
 from forensic_l1.measure.passage import Passage
 from forensic_l1.measure.speech import Speech
-from forensic_l1.reference.conditions import Condition, Phones, band_of, conditions_for
+from forensic_l1.reference.conditions import Condition, Phones, band_of, conditions_for, passes
 from forensic_l1.reference.corpus import FOLDS
 from forensic_l1.reference.models import HALVES, SAME, UNLABELLED_HALVES, can_run, check_labels, model_name, model_names
 from forensic_l1.reference.passes import Speaker
@@ -132,8 +132,7 @@ def score_fold(population: Population, systems: Sequence[System], task: tuple[in
         held_out
         for row, speaker in enumerate(population.speakers)
         if speaker.fold == fold
-        for channel in population.channels
-        for phones in population.phones
+        for channel, phones in passes(population.channels, population.phones)
         for held_out in _score_speaker(population, systems, models, row, channel, phones)
     ]
 

@@ -27,6 +27,11 @@ def test_tables_as_spreadsheets_save_them(tmp_path, text, encoding):
     assert read_speaker_table(tmp_path / "speakers.csv").to_dict("records") == EXPECTED
 
 
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path):
+    (tmp_path / "s.csv").write_text("speaker,l1\n疾甘拦滇疾甘拦滇,Ａrabic.\n", "utf-8")
+    assert read_speaker_table(tmp_path / "s.csv").values.tolist() == [["疾甘拦滇疾甘拦滇", "arabic"]]
+
+
 def test_a_workbook_gives_the_same_table(tmp_path):
     book = openpyxl.Workbook()
     for row in (

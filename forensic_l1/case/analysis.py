@@ -6,40 +6,32 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from forensic_l1.case import corrections, explaining
+from forensic_l1.case import corrections
 from forensic_l1.case.file import CaseFile, Scores
 from forensic_l1.case.folder import Case
 from forensic_l1.case.material import Material
 from forensic_l1.case.measuring import Measured, measure_case
 from forensic_l1.case.result import (
-    NO_CONCLUSION,
     Conclusion,
     Provenance,
     RecordingResult,
     Result,
-    Rival,
-    Separator,
     SystemResult,
 )
 from forensic_l1.case.scoring import Scored, score_case
 from forensic_l1.case.tokens import token_rows
+from forensic_l1.case.weighing import Weigher
 from forensic_l1.errors import NoResult
-from forensic_l1.evidence.calibration import log_softmax
-from forensic_l1.evidence.metrics import LN10, to_log10
 from forensic_l1.evidence.propositions import Propositions, parse_propositions
 from forensic_l1.evidence.verbal import Scale, load_scale
 from forensic_l1.inputs.phones import SOUNDS
 from forensic_l1.measure import encoder_model
 from forensic_l1.parallel import Progress, no_progress
-from forensic_l1.reference.conditions import band_of
-from forensic_l1.reference.fusion import Fusion, fusion_of, methods_of, performance_of
-from forensic_l1.reference.populations import UNITS, Side, rank_cues
 from forensic_l1.reference.store import Reference
-from forensic_l1.storage import Array
+from forensic_l1.storage import Array, content_key
 from forensic_l1.systems import COMBINED, groups_of, pick_systems
 from forensic_l1.systems.base import System
 
@@ -55,8 +47,6 @@ _LIBRARIES = (
     "onnxruntime",
     "typst",
 )
-_BETTER_FIT = np.log(3)
-_SEPARATORS = 8
 
 
 @dataclass(frozen=True)
@@ -94,42 +84,66 @@ def evaluate(case: Case, measured: Measured | None) -> Analysis:
         "notes": [*measured.notes, *(note for each in measured.materials for note in each.notes)] if measured else [],
     }
     try:
-        scored, rescored = _scores(file, measured, latest, reference, systems)
+        first, rescored = _first_sight(file, measured, reference), _rescored(file, latest, reference, systems)
     except NoResult as refusal:
         result = Result.model_validate(facts | {"status": "no_result", "reasons": [str(refusal)]})
         return Analysis(result, token_rows(latest, reference))
 
-    ran = [system for system in systems if system.methods[0].name in scored.scores.methods]
-    weigher = _Weigher(reference, scored, propositions)
-    results = {name: weigher.system_result(name, members) for name, members in groups_of(ran).items()}
-    conclusion = None
-    if propositions:
-        conclusion = weigher.conclusion(ran, results[COMBINED], scale_of(file))
-        if rescored:
-            again = _Weigher(reference, rescored, propositions).reported(ran)
-            conclusion = conclusion.model_copy(update={"corrected_log10_lr": again})
+    scored, conclusion = first.scored, first.conclusion
+    ran = [system for system in systems if system.name in first.systems]
+    if conclusion and rescored:
+        again = Weigher(reference, rescored, propositions).reported(ran)
+        conclusion = conclusion.model_copy(update={"corrected_log10_lr": again})
     result = Result.model_validate(
         facts
-        | {"status": "ok", "systems": results, "conclusion": conclusion, "word_overlap": scored.word_overlap}
+        | {"status": "ok", "systems": first.systems, "conclusion": conclusion, "word_overlap": scored.word_overlap}
         | {"scores": scored.scores, "corrected_scores": rescored.scores if rescored else None}
     )
     result.notes.extend(_notes(scored.scores, reference, measured, [each for each in systems if each not in ran]))
-    return Analysis(result, token_rows(latest, reference, scored.speech, weigher.token_shares))
+    return Analysis(result, token_rows(latest, reference, scored.speech, first.token_shares))
 
 
-def _scores(
-    file: CaseFile, measured: Measured | None, latest: Measured | None, reference: Reference, systems: Sequence[System]
-) -> tuple[Scored, Scored | None]:
-    """Scores with the corrections made blind, and with all that are in force now if those differ."""
-    if measured is None or latest is None:
+@dataclass(frozen=True)
+class _Weighed:
+    scored: Scored
+    systems: dict[str, SystemResult]
+    conclusion: Conclusion | None
+    token_shares: dict[str, Array]
+
+
+def _first_sight(file: CaseFile, measured: Measured | None, reference: Reference) -> _Weighed:
+    """The evidence with only the corrections made before any result. Later ones cannot change it, so it is kept."""
+    systems, blind = pick_systems(file.systems, reference.meta.systems), corrections.blind(file)
+    key = content_key(
+        [(each.recording, each.row, each.values) for each in blind], file.h1, file.h2, file.systems, file.scale
+    )
+    if measured is None:
         assert file.disclosed is not None
-        if not any(system.methods[0].name in file.disclosed.scores.methods for system in systems):
-            raise NoResult("The disclosure holds no scores for the chosen systems. The audio would help.")
-        return Scored(file.disclosed.scores), Scored(again) if (again := file.disclosed.corrected) else None
-    if corrections.blind(file) == corrections.current(file):
-        return score_case(latest, reference, systems), None
-    before = corrections.corrected(measured, corrections.blind(file))
-    return score_case(before, reference, systems), score_case(latest, reference, systems)
+        scored = Scored(file.disclosed.scores)
+    elif key in measured.memo:
+        return measured.memo[key]
+    else:
+        scored = score_case(corrections.corrected(measured, blind), reference, systems)
+    ran = [system for system in systems if system.methods[0].name in scored.scores.methods]
+    if not ran:
+        raise NoResult("The disclosure holds no scores for the chosen systems. The audio would help.")
+    weigher = Weigher(reference, scored, propositions_of(file, reference))
+    results = {name: weigher.system_result(name, members) for name, members in groups_of(ran).items()}
+    conclusion = weigher.conclusion(ran, results[COMBINED], scale_of(file)) if weigher.propositions else None
+    weighed = _Weighed(scored, results, conclusion, weigher.token_shares)
+    if measured is not None:
+        measured.memo.clear()
+        measured.memo[key] = weighed
+    return weighed
+
+
+def _rescored(
+    file: CaseFile, latest: Measured | None, reference: Reference, systems: Sequence[System]
+) -> Scored | None:
+    """The scores with every correction now in force, if those differ from the first sight's."""
+    if latest is None:
+        return Scored(file.disclosed.corrected) if file.disclosed and file.disclosed.corrected else None
+    return None if corrections.blind(file) == corrections.current(file) else score_case(latest, reference, systems)
 
 
 def _notes(scores: Scores, reference: Reference, measured: Measured | None, idle: Sequence[System]) -> list[str]:
@@ -147,103 +161,6 @@ def _notes(scores: Scores, reference: Reference, measured: Measured | None, idle
     if needing := [each.name for each in idle if each.labels == "needed" and scores.condition.phones == "none"]:
         notes.append(f"With no text, these systems could not run: {', '.join(needing)}. A transcript would add them.")
     return notes
-
-
-class _Weigher:
-    """Turns one set of scores into calibrated, bounded and explained results."""
-
-    def __init__(self, reference: Reference, scored: Scored, propositions: Propositions | None) -> None:
-        self.reference, self.scored, self.l1s = reference, scored, reference.meta.l1s
-        self.propositions = propositions
-        self.token_shares: dict[str, Array] = {}
-        if propositions:
-            band = band_of(scored.scores.condition.channel)
-            self.sides = (Side(reference, band, propositions.h1), Side(reference, band, propositions.h2))
-
-    def _fused(self, systems: Sequence[System]) -> tuple[Fusion, Array]:
-        scores = self.scored.scores
-        fusion = fusion_of(self.reference, scores.condition, methods_of(systems), scores.member)
-        return fusion, log_softmax(fusion.calibration.apply(self.scored.mean(fusion.methods)))
-
-    def _bounded(self, systems: Sequence[System], propositions: Propositions) -> float:
-        fusion, likelihoods = self._fused(systems)
-        bounds = performance_of(fusion.trials(propositions)).log10_bounds
-        return float(np.clip(to_log10(float(propositions.log_lr(likelihoods))), *bounds))
-
-    def reported(self, systems: Sequence[System]) -> float:
-        """The bounded LR, or 0 if validation has not shown the systems to be of use for these propositions."""
-        assert self.propositions is not None
-        informative = performance_of(self._fused(systems)[0].trials(self.propositions)).informative
-        return self._bounded(systems, self.propositions) if informative else 0.0
-
-    def system_result(self, name: str, systems: Sequence[System]) -> SystemResult:
-        fusion, likelihoods = self._fused(systems)
-        table = fusion.pairwise(likelihoods) / LN10
-        result = SystemResult(
-            log10_likelihood=dict(zip(self.l1s, likelihoods / LN10)),
-            pairwise={a: {b: table[i, j] for j, b in enumerate(self.l1s) if i != j} for i, a in enumerate(self.l1s)},
-        )
-        if self.propositions is None:
-            return result
-        performance = performance_of(fusion.trials(self.propositions))
-        unbounded = to_log10(float(self.propositions.log_lr(likelihoods)))
-        reported, speech = float(np.clip(unbounded, *performance.log10_bounds)), self.scored.speech
-        traced = explaining.trace(self.scored, self.reference, systems, fusion, self.propositions)
-        if traced.columns:
-            self.token_shares[name] = traced.shares.sum(axis=1)
-        return result.model_copy(
-            update={
-                "log10_lr": reported,
-                "performance": performance,
-                "explanation": explaining.explanation(traced, speech, unbounded=unbounded, reported=reported),
-                "drivers": explaining.drivers(traced, speech, self.sides) if traced.columns and speech else [],
-            }
-        )
-
-    def conclusion(self, systems: Sequence[System], combined: SystemResult, scale: Scale) -> Conclusion:
-        propositions, performance = self.propositions, combined.performance
-        assert propositions is not None and performance is not None
-        fusion, likelihoods = self._fused(systems)
-        unbounded, reported = to_log10(float(propositions.log_lr(likelihoods))), self.reported(systems)
-        blocks = np.array([self.scored.scores.methods[name] for name in fusion.methods])
-        by_block = propositions.log_lr(fusion.calibration.apply(blocks)) / LN10
-        h1, h2 = (np.flatnonzero(side) for side in (propositions.h1, propositions.h2))
-        return Conclusion(
-            h1=[self.l1s[each] for each in h1],
-            h2=[self.l1s[each] for each in h2],
-            h1_weights=propositions.h1[h1].tolist(),
-            h2_weights=propositions.h2[h2].tolist(),
-            log10_lr=reported,
-            verbal=scale.verbal(reported) if performance.informative else NO_CONCLUSION,
-            unbounded_log10_lr=unbounded,
-            bounded=performance.informative and reported != unbounded,
-            closest_rival=self._closest_rival(systems, propositions, favours_h1=unbounded >= 0),
-            better_fit=self._better_fit(likelihoods, propositions),
-            block_range=(by_block.min(), by_block.max()) if len(by_block) > 1 else None,
-            separators=[
-                Separator(title=title, unit=UNITS.get(title, ""), effect=effect, h1_range=first, h2_range=second)
-                for title, effect in rank_cues(*self.sides, _SEPARATORS)
-                if (first := self.sides[0].range_of(title)) and (second := self.sides[1].range_of(title))
-            ],
-        )
-
-    def _closest_rival(
-        self, systems: Sequence[System], propositions: Propositions, *, favours_h1: bool
-    ) -> Rival | None:
-        """A mean over several L1s dilutes the closest of them, so the LR against that one is given too."""
-        against = propositions.h2 if favours_h1 else propositions.h1
-        if np.count_nonzero(against) < 2:
-            return None
-        rival = int(np.where(against > 0, self._fused(systems)[1], -np.inf).argmax())
-        alone = np.eye(len(against))[rival]
-        narrowed = Propositions(propositions.h1, alone) if favours_h1 else Propositions(alone, propositions.h2)
-        return Rival(l1=self.l1s[rival], log10_lr=self._bounded(systems, narrowed))
-
-    def _better_fit(self, likelihoods: Array, propositions: Propositions) -> Rival | None:
-        named = propositions.h1 + propositions.h2 > 0
-        best = int(likelihoods.argmax())
-        margin = likelihoods[best] - likelihoods[named].max()
-        return Rival(l1=self.l1s[best], log10_lr=to_log10(margin)) if margin >= _BETTER_FIT else None
 
 
 @cache

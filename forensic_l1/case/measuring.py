@@ -1,9 +1,10 @@
 """Measuring a whole case: the slow stage, which corrections and new propositions do not repeat."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,8 @@ class Measured:
     notes: tuple[str, ...] = ()
     refusal: str = ""
     """Why the material supports no result, if it does not."""
+    memo: dict[str, Any] = field(default_factory=dict)
+    """What the analysis last made of these measurements."""
 
 
 def get_model(progress: Progress) -> tuple[Path | None, tuple[str, ...]]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from forensic_l1.storage import Array
 
@@ -32,6 +31,8 @@ class Calibration:
 
 def fit_calibration(scores: Array, labels: Array) -> Calibration:
     """Fit on scores shaped (score set, speaker, L1), every L1 counting equally."""
+    from scipy.optimize import minimize
+
     sets, speakers, classes = scores.shape
     means, own = scores.mean(axis=1), np.maximum(scores.std(axis=1), 1e-9)
     spread = own**_EQUALISING * own.mean(axis=1, keepdims=True) ** (1 - _EQUALISING)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from forensic_l1.evidence.calibration import log_softmax
 from forensic_l1.storage import Array
@@ -53,6 +52,8 @@ class Trials:
 
     def minimum_cllr(self) -> float:
         """Cllr after the best monotonic recalibration of these very speakers."""
+        from scipy.optimize import isotonic_regression
+
         values, place = np.unique(np.concatenate([self.h1, self.h2]), return_inverse=True)
         h1 = np.bincount(place[: len(self.h1)], self.h1_weights, len(values))
         both = h1 + np.bincount(place[len(self.h1) :], self.h2_weights, len(values))

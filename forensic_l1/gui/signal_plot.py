@@ -69,11 +69,10 @@ class _Tiers(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: object) -> None:
         transform, theme, (start_s, end_s) = painter.transform(), self.owner.theme, self.owner.window_s
         painter.resetTransform()
-        ratio = painter.transform().inverted()[0]
         for level, (starts, ends, labels, excluded) in enumerate(self.tiers):
             visible = range(np.searchsorted(ends, start_s), np.searchsorted(starts, end_s))
             for each in visible if len(visible) <= _MOST_INTERVALS else ():
-                box = (transform * ratio).mapRect(QRectF(starts[each], level, ends[each] - starts[each], 1))
+                box = transform.mapRect(QRectF(starts[each], level, ends[each] - starts[each], 1))
                 if excluded[each]:
                     painter.fillRect(box, QBrush(QColor(theme.faint), Qt.BrushStyle.BDiagPattern))
                 painter.setPen(QColor(theme.faint))

@@ -27,7 +27,7 @@ from forensic_l1.measure.formants import Setting, candidate_settings, formants_a
 from forensic_l1.measure.spectra import HOP, excerpt
 from forensic_l1.parallel import Progress
 from forensic_l1.reference.conditions import band_of
-from forensic_l1.reference.fusion import fusion_of, methods_of, performance_of
+from forensic_l1.reference.fusion import fusion_of, methods_of
 from forensic_l1.reference.populations import single
 from forensic_l1.reference.store import Meta, load_reference
 from forensic_l1.report import wording
@@ -169,7 +169,7 @@ def largest_lrs(progress: Progress, case: Case) -> str:
         with suppress(NoResult):
             scores = score_case(measured, reference, systems).scores
             condition, methods, matched = scores.condition, tuple(scores.methods), "for this material"
-    performance = performance_of(fusion_of(reference, condition, methods).trials(propositions))
+    performance = fusion_of(reference, condition, methods).performance(propositions)
     if not performance.informative:
         return (
             f"Validation has not shown that the chosen systems can tell these apart {matched}: no conclusion will be "

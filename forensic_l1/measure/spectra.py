@@ -63,6 +63,9 @@ def span_means(track: Array, first: Array, last: Array) -> Array:
     """Average rows `first` up to `last` of a track for each span, over at least one row, skipping NaN."""
     first = np.clip(first, 0, len(track) - 1)
     last = np.clip(last, first + 1, len(track))
+    # Only the rows that the spans cover are summed, so that one corrected token costs little in an hour of audio.
+    skipped = first.min(initial=len(track) - 1)
+    track, first, last = track[skipped : last.max(initial=0)], first - skipped, last - skipped
     known = np.isfinite(track)
     sums, counts = (
         np.concatenate([np.zeros((1, *track.shape[1:])), np.cumsum(each, axis=0, dtype=float)])

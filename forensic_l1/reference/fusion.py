@@ -1,7 +1,7 @@
 """Calibration, bounds and error rates for any systems and propositions, from a reference's held-out scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -64,6 +64,7 @@ class Fusion:
     folds: Array
     rows: Array
     """The speakers' places in the reference."""
+    _performances: dict[bytes, Performance] = field(default_factory=dict)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -76,6 +77,12 @@ class Fusion:
 
     def trials(self, propositions: Propositions) -> Trials:
         return propositions.trials(self.held_out, self.labels)
+
+    def performance(self, propositions: Propositions) -> Performance:
+        key = propositions.h1.tobytes() + propositions.h2.tobytes()
+        if key not in self._performances:
+            self._performances[key] = performance_of(self.trials(propositions))
+        return self._performances[key]
 
     @cached_property
     def upper_bounds(self) -> Array:

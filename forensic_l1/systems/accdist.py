@@ -25,7 +25,7 @@ def _shapes(speech: Speech) -> Array:
 class Shapes(PooledMethod):
     name = "accdist.shapes"
     measurements: tuple[str, ...] = ("spectral shape", "spectral movement")
-    strength = 0.7
+    strengths = (0.7, 1.5)
 
     def features(self, prepared: Arrays, speech: Speech) -> Array:
         return _shapes(speech)

@@ -53,7 +53,8 @@ def standardise(scaling: Arrays, features: Array, units: Array, limit: float) ->
 class PooledMethod:
     name: str
     measurements: tuple[str, ...]
-    strength = 1.0
+    strengths = (1.0, 2.0)
+    """Of the ridge: for the shared text, and for other words, whose models must not lean on the text."""
     limit = 2.5
     half_weight_tokens = 3.0
     """A unit with n tokens is weighted by the root of n / (n + this)."""
@@ -65,6 +66,10 @@ class PooledMethod:
     def features(self, prepared: Arrays, speech: Speech) -> Array:
         """Token by feature, NaN where unknown."""
         raise NotImplementedError
+
+    def weigh(self, prepared: Arrays, rows: Array) -> Array:
+        """A symmetric linear map on each unit's features, which a method may use to play some directions down."""
+        return rows
 
     def prepare(self, background: Sequence[Speech], slots: int) -> Arrays:
         prepared = self.learn(background) | find_units(background, slots)
@@ -81,16 +86,16 @@ class PooledMethod:
 
     def describe(self, prepared: Arrays, speech: Speech) -> Array:
         _, _, sums, divisor = self._parts(prepared, speech)
-        return (sums / divisor).ravel()
+        return self.weigh(prepared, sums / divisor).ravel()
 
     def trainer(self, prepared: Arrays, training: Training) -> Fit:
-        return learners.linear_trainer(training, learners.ridge(self.strength))
+        return learners.linear_trainer(training, learners.ridge(self.strengths[not prepared["by_slot"]]))
 
     def score(self, model: Arrays, description: Array) -> Array:
         return learners.linear_score(model, description)
 
     def explain(self, model: Arrays, speech: Speech, direction: Array) -> Array:
         units, standard, _, divisor = self._parts(model, speech)
-        weights = learners.weights_along(model, direction).reshape(divisor.shape) / divisor
+        weights = self.weigh(model, learners.weights_along(model, direction).reshape(divisor.shape)) / divisor
         terms = np.nan_to_num(standard * weights[units]).astype(float)
         return terms.reshape(len(speech), len(self.measurements), -1).sum(axis=2)

@@ -16,7 +16,7 @@ from forensic_l1.gui.session import Session
 from forensic_l1.gui.theme import Theme
 from forensic_l1.gui.widgets import STRETCH, CheckList, button, column, combo, holder, label, row
 from forensic_l1.inputs.phones import IPA, VOWELS
-from forensic_l1.report.vowel_shapes import MONOPHTHONGS, Group, axis_label, density_rows
+from forensic_l1.report.vowel_shapes import MONOPHTHONGS, Group, axis_label, density_rows, in_view
 from forensic_l1.report.wording import l1_label
 from forensic_l1.storage import Array
 
@@ -216,7 +216,7 @@ class VowelPage(QWidget):
             pg.ScatterPlotItem(symbol=glyph("ə"), size=14, pen=None, brush=colour), html.escape(group.name)
         )
         self.scatters.append(scatter)
-        return points
+        return points[in_view(points, group)]
 
     def _ring(self) -> None:
         points = [

@@ -252,7 +252,7 @@ class _Report:
             figures.vowel_space(groups, [questioned], style="contours", units="normalised", overlaid=False),
             "The questioned speaker's monophthongs (small symbols) over each population. Bold symbols are the "
             "population's means, and each outline holds two thirds of the density of its speakers' means. Single "
-            "tokens scatter more.",
+            "tokens scatter more, and any that lie far outside are not drawn.",
         )
         yield figure(
             figures.vowel_densities(groups, [questioned], units="normalised"),

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from forensic_l1.evidence.metrics import Trials
 from forensic_l1.evidence.verbal import Scale
 from forensic_l1.inputs.phones import IPA
-from forensic_l1.report.vowel_shapes import COLOURS, Group, Style, Units, axis_label, density_rows
+from forensic_l1.report.vowel_shapes import COLOURS, Group, Style, Units, axis_label, density_rows, in_view
 
 WIDTH_IN = 6.7
 INK = "#1c2530"
@@ -137,6 +137,7 @@ def vowel_space(
                 axes.plot([], [], "s", color=look["color"], label=group.name)
             for vowel, sample in group.samples.items():
                 shown = sample.values[:: len(sample.values) // _MAX_TOKENS_PER_VOWEL + 1, 1::-1]
+                shown = shown[in_view(shown[:, ::-1], group)]
                 axes.update_datalim(shown)
                 for x, y in shown:
                     axes.text(x, y, IPA[vowel], size=6.5, ha="center", va="center", **look)

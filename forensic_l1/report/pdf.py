@@ -49,13 +49,13 @@ def render_pdf(document: Document) -> bytes:
         "blocks": [block.model_dump() for block in document.blocks if block.kind != "clip"],
         "laboratory": document.laboratory.name,
         "has_logo": bool(document.laboratory.logo),
+        "logo": list(base64.b64decode(document.laboratory.logo)),
         "status": document.status,
     }
     # The stubs of `typst` lack the mapping of files that it accepts.
     files: Any = {
         "main.typ": resource("templates", "report.typ").read_bytes(),
         "report.json": json.dumps(_with_printable_text(content)).encode(),
-        "logo.png": base64.b64decode(document.laboratory.logo),
     }
     folders = sorted({str(path.parent) for path in _font_files()})
     pdf = typst.compile(files, font_paths=folders, ignore_system_fonts=True, pdf_standards=["a-2b"])

@@ -67,8 +67,8 @@ class Sample:
     def density(self, measure: int, points: int = 60) -> tuple[Array, Array]:
         """A kernel density curve of one measure."""
         values = self.values[:, measure]
-        width = max(float(mvkd.bandwidth(len(values), 1)) * values.std(), 0.01 * abs(values.mean()))
-        low, high = np.percentile(values, (1, 99))
+        low, lower, upper, high = np.percentile(values, (3, 16, 84, 97))
+        width = max(float(mvkd.bandwidth(len(values), 1)) * (upper - lower) / 2, 0.01 * abs(values.mean()))
         xs = np.linspace(max(low - 2.5 * width, 0), high + 2.5 * width, points)
         bumps = np.exp(-(((xs[:, None] - values) / width) ** 2) / 2) / (width * np.sqrt(2 * np.pi))
         return xs, bumps @ self.weights / self.weights.sum()
@@ -105,6 +105,12 @@ def token_group(name: str, tokens: pd.DataFrame, vowels: tuple[str, ...], units:
         {vowel: Sample(values[mask], np.ones(mask.sum())) for vowel, mask in masks.items()},
         {vowel: tokens.index.to_numpy()[mask] for vowel, mask in masks.items()},
     )
+
+
+def in_view(points: Array, group: Group) -> Array:
+    """Mark the (F1, F2) points that should set a plot's limits: one wild token must not squeeze all the rest."""
+    low, high = np.percentile(np.concatenate([each.values[:, :2] for each in group.samples.values()]), (10, 90), axis=0)
+    return ((points >= low - (high - low)) & (points <= high + (high - low))).all(axis=1)
 
 
 def axis_label(measure: int, units: Units) -> str:

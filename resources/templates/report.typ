@@ -34,7 +34,7 @@
   set text(if part.grid { 6pt } else { 7.8pt })
   show table.cell: cell => if (headed and cell.y == 0) or (not headed and cell.x == 0) { strong(cell) } else { cell }
   block(breakable: part.rows.len() > 16 or not headed, {
-    block(sticky: part.caption != "", table(
+    block(sticky: part.caption != "" and part.rows.len() <= 16, table(
       columns: kinds.map(kind => if kind == "w" { 1fr } else if kind == "r" { spare } else if headed { auto } else { 34mm }),
       align: (x, y) => (if kinds.at(x) == "r" { right } else { left }) + (if headed and y == 0 { bottom } else { top }),
       inset: if part.grid { (x: 1.8pt, y: 2.4pt) } else { (x: 4pt, y: 3.4pt) },
@@ -53,7 +53,7 @@
 #grid(
   columns: (1fr, auto), align: horizon,
   { text(17pt, weight: "bold", fill: navy, report.title); if report.laboratory != "" { v(-0.6em); par(report.laboratory) } },
-  if report.has_logo { image("logo.png", width: 42mm, height: 14mm, fit: "contain") },
+  if report.has_logo { image(bytes(report.logo), format: "png", alt: "Logo of the laboratory", width: 42mm, height: 14mm, fit: "contain") },
 )
 #line(length: 100%, stroke: 1.2pt + navy)
 

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ PYTHON = """
 import sys, time, forensic_l1
 for _ in range(2):
     start = time.perf_counter()
-    eval(sys.argv[1], vars(forensic_l1), {"path": sys.argv[2], "out": sys.argv[3]})
+    eval("forensic_l1." + sys.argv[1], globals(), {"path": sys.argv[2], "out": sys.argv[3]})
 print(time.perf_counter() - start)
 """
 
@@ -82,7 +83,9 @@ def make_inputs(root: Path) -> tuple[Path, Path]:
 
 
 def rows(root: Path, new_fave: str | None, hour_too: bool) -> Iterator[tuple[str, ...]]:
-    short, hour = make_inputs(root)
+    # A child starts with its parent's peak memory, so the large inputs are made in another process.
+    with ProcessPoolExecutor(1) as maker:
+        short, hour = maker.submit(make_inputs, root).result()
     product, ten = (sys.executable, "-m", "forensic_l1"), short.parent
     os.environ["FORENSIC_L1_PASSPHRASE"] = "benchmark"
     peer_s = None

@@ -64,6 +64,8 @@ def main() -> None:
     # Cores are shared out by process and by the encoder; BLAS threads would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.filterwarnings("ignore", module="pyhanko")
+    # joblib replaces a worker whose memory has grown, as it does on meeting a long recording, and loses no work.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

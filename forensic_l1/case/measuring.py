@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from forensic_l1.case.folder import Case
 from forensic_l1.case.material import (
@@ -64,6 +65,8 @@ def get_model(progress: Progress) -> tuple[Path | None, tuple[str, ...]]:
         return None, ("The encoder's model is not installed, so the other systems ran under their own calibration.",)
 
 
+# BLAS rounds differently with more threads, and every interface must give the very same numbers.
+@threadpool_limits.wrap(1, "blas")
 def measure_case(case: Case, *, threads: int = 0, progress: Progress = no_progress) -> Measured:
     """`threads` limits the encoder; 0 uses every core."""
     reference = case.reference()

@@ -11,6 +11,7 @@ from forensic_l1.errors import InputError
 from forensic_l1.evidence.verbal import Scale
 from forensic_l1.inputs.files import require_file
 from forensic_l1.reference.conditions import Condition
+from forensic_l1.reference.store import Versioned
 from forensic_l1.storage import content_key
 
 FORMAT = 1
@@ -134,10 +135,6 @@ class CaseFile(Frozen):
         return self.model_copy(update={"log": (*self.log, entry), **changes})
 
 
-class _Version(BaseModel):
-    format: int
-
-
 def _seal(content: dict[str, object]) -> str:
     return content_key(json.dumps(content | {"seal": ""}, sort_keys=True))
 
@@ -151,7 +148,7 @@ def case_bytes(file: CaseFile) -> bytes:
 def read_case_file(path: Path) -> CaseFile:
     require_file(path, max_bytes=MAX_BYTES)
     try:
-        if _Version.model_validate_json(content := path.read_bytes()).format > FORMAT:
+        if Versioned.model_validate_json(content := path.read_bytes()).format > FORMAT:
             raise InputError(f"{path}: a later version made this case. Upgrade Forensic L1.")
         file, stored = CaseFile.model_validate_json(content), json.loads(content)
         return file if stored.get("seal") == _seal(stored) else file.model_copy(update={"edited": True})

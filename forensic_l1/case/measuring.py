@@ -33,7 +33,7 @@ from forensic_l1.parallel import Progress, no_progress
 from forensic_l1.reference.conditions import PHONES, Phones, band_of, match_channel
 from forensic_l1.reference.models import check_labels
 from forensic_l1.reference.store import Reference
-from forensic_l1.systems import pick_systems
+from forensic_l1.systems import needs_model, pick_systems
 
 _MIN_SPEECH_S = 1.0
 _IDENTICAL = 0.93
@@ -71,7 +71,7 @@ def measure_case(case: Case, *, threads: int = 0, progress: Progress = no_progre
     """`threads` limits the encoder; 0 uses every core."""
     reference = case.reference()
     systems = pick_systems(case.file.systems, reference.meta.systems)
-    wants_encoder = any(each.name == "encoder" for each in systems)
+    wants_encoder = needs_model(systems)
     if wants_encoder and (installed := find_model()):
         encoder.preload(installed, threads)
     progress("Reading the recording", 0)

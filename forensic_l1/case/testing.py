@@ -18,7 +18,7 @@ from forensic_l1.parallel import Progress, no_progress, spread
 from forensic_l1.reference.corpus import read_corpus
 from forensic_l1.reference.store import Reference
 from forensic_l1.reference.validation import Figures, figures_of
-from forensic_l1.systems import COMBINED, pick_systems
+from forensic_l1.systems import COMBINED, needs_model, pick_systems
 
 
 class Tested(BaseModel, frozen=True):
@@ -59,7 +59,7 @@ def test_corpus(
     progress: Progress = no_progress,
 ) -> Test:
     table = read_corpus(folders, where=where)
-    if any(each.name == "encoder" for each in pick_systems(systems, reference.meta.systems)):
+    if needs_model(pick_systems(systems, reference.meta.systems)):
         get_model(progress)
     outcomes = list(spread(partial(_analyse, reference.path, tuple(systems)), list(table.files), "Analysing", progress))
     l1s = [l1 for l1 in reference.meta.l1s if l1 != OTHER]

@@ -35,7 +35,7 @@ from forensic_l1.report.batch import Question
 from forensic_l1.report.outputs import build_document, is_signed, write_outputs
 from forensic_l1.report.vowel_shapes import Style, Units, population_group, token_group
 from forensic_l1.storage import Array, content_key, replacing, sha256, write_atomically
-from forensic_l1.systems import pick_systems
+from forensic_l1.systems import needs_model, pick_systems
 
 _measured: dict[str, Measured] = {}
 """The last case's measurements, so that a correction repeats only the quick stages."""
@@ -45,9 +45,7 @@ _compared: dict[Path, pd.DataFrame] = {}
 def _key(case: Case) -> str:
     """Changes when the choices or the evidence files do, so that the hashes are checked again."""
     stamps = [(path.stat().st_mtime_ns, path.stat().st_size) for path in case.paths.values() if path.exists()]
-    needs_encoder = any(
-        each.name == "encoder" for each in pick_systems(case.file.systems, case.reference().meta.systems)
-    )
+    needs_encoder = needs_model(pick_systems(case.file.systems, case.reference().meta.systems))
     return content_key(
         case.cache, case.file.recordings, case.reference().sha256, stamps, needs_encoder, encoder_model.find_model()
     )

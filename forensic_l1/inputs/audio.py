@@ -62,11 +62,6 @@ def read_audio(path: Path, *, channel: int | None = None, name: str | None = Non
     return audio if len(live) == 0 or live[0] == 0 else _decode(path, int(live[0]) + 1, name)[0]
 
 
-def count_channels(path: Path) -> int:
-    with _opened(path, path.name) as container:
-        return int(container.streams.audio[0].channels)
-
-
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator[Any]:
     require_file(path, max_bytes=MAX_BYTES)

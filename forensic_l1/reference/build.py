@@ -28,7 +28,7 @@ from forensic_l1.reference.screening import drop_small_classes, screen
 from forensic_l1.reference.store import Member, Meta, save_reference
 from forensic_l1.reference.training import EVERYONE, HeldOut, Models, Population, score_fold, train
 from forensic_l1.storage import Array, Arrays, cache_folder
-from forensic_l1.systems import pick_systems
+from forensic_l1.systems import needs_model, pick_systems
 
 _SHARED_TEXT = 0.9
 _MIN_SCORED = 3
@@ -73,7 +73,7 @@ def build_reference(folders: Sequence[Path], out: Path, recipe: Recipe, progress
     table = read_corpus(folders, where=recipe.where, min_speakers=recipe.min_speakers)
     table, all_narrow, notes = screen(table, min_speakers=recipe.min_speakers, progress=progress)
     model = None
-    if any(system.name == "encoder" for system in systems):
+    if needs_model(systems):
         model = find_model() or download_model(partial(progress, "Fetching the encoder's model"))
     population, table = measure_population(table, recipe, model, all_narrow=all_narrow, notes=notes, progress=progress)
 
@@ -195,7 +195,7 @@ def _collect(population: Population, held_out: list[HeldOut]) -> tuple[list[Cond
 
 
 def _coarse(values: Array) -> Array:
-    """Round half-precision numbers to within 1%, which packs far smaller and moves no figure."""
+    """Round half-precision numbers to within 1%, which packs far smaller."""
     return ((values.view(np.uint16) + 8) & 0xFFF0).view(np.float16)
 
 

@@ -90,7 +90,7 @@ def match_channel(quality: Quality, least_snr_db: dict[str, float]) -> str:
             "The recording has telephone bandwidth, and this reference was not validated for that. A reference "
             "built with the telephone channel would help."
         )
-    # Losing the upper band costs less than being treated as noisy, but is never done to quiet speech.
+    # Wideband speech is brought to the telephone band only if no wideband channel was validated for its noise.
     for channel in sorted(usable, key=lambda each: band_of(each) == "narrow"):
         if quality.snr_db >= least_snr_db[channel]:
             return channel

@@ -84,7 +84,7 @@ class Reference:
             if unpacked > _MAX_UNPACKED_BYTES or self._archive.getinfo(_META).file_size > _MAX_META_BYTES:
                 raise InputError(f"{path.name}: the reference unpacks to more than the limit. Build a smaller one.")
             text = self._archive.read(_META)
-            if _Version.model_validate_json(text).format > FORMAT:
+            if Versioned.model_validate_json(text).format > FORMAT:
                 raise InputError(f"{path.name}: a later version made this reference. Upgrade Forensic L1.")
             self.meta = Meta.model_validate_json(text)
             self.labels = np.array([self.meta.l1s.index(each.l1) for each in self.meta.speakers])
@@ -127,7 +127,9 @@ class Reference:
         return np.split(stored["levels"], np.cumsum(stored["lengths"])[:-1], axis=1)
 
 
-class _Version(BaseModel):
+class Versioned(BaseModel):
+    """Just the format of a stored file, which is read first: a later one may not fit today's schema."""
+
     format: int
 
 

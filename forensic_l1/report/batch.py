@@ -23,7 +23,7 @@ from forensic_l1.reference.store import load_reference
 from forensic_l1.report.laboratory import load_laboratory
 from forensic_l1.report.outputs import PDF, RESULT, claim, is_signed, write_outputs
 from forensic_l1.storage import write_atomically
-from forensic_l1.systems import COMBINED, pick_systems
+from forensic_l1.systems import COMBINED, needs_model, pick_systems
 
 SUMMARY = "summary.csv"
 ERROR = "error"
@@ -56,7 +56,7 @@ def run_batch(
     if question.h1 or question.h2:
         parse_propositions(question.h1, question.h2, reference.meta.l1s)
     files = find_recordings(folder)
-    if any(each.name == "encoder" for each in pick_systems(question.systems, reference.meta.systems)):
+    if needs_model(pick_systems(question.systems, reference.meta.systems)):
         get_model(progress)
     out.mkdir(parents=True, exist_ok=True)
     jobs = list(zip(files, (out / name for name in _folder_names(files, folder))))
@@ -121,6 +121,4 @@ def _finished(case: Case, folder: Path, report: bool) -> Result | None:
 
 
 def _encoder_wanted(case: Case) -> bool:
-    return find_model() is not None and any(
-        each.name == "encoder" for each in pick_systems(case.file.systems, case.reference().meta.systems)
-    )
+    return find_model() is not None and needs_model(pick_systems(case.file.systems, case.reference().meta.systems))

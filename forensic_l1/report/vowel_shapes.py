@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from forensic_l1.inputs.phones import VOWELS
+from forensic_l1.measure.normalise import VOWEL_COLUMNS
 from forensic_l1.reference.populations import Side
 from forensic_l1.storage import Array
 from forensic_l1.systems import mvkd
@@ -95,8 +96,7 @@ def population_group(name: str, side: Side, vowels: tuple[str, ...], units: Unit
 
 
 def token_group(name: str, tokens: pd.DataFrame, vowels: tuple[str, ...], units: Units) -> Group:
-    columns = ["f1_hz", "f2_hz", "duration_ms", "f1_normalised_hz", "f2_normalised_hz"]
-    values = _in_units(tokens.reindex(columns=columns).to_numpy(float), units)
+    values = _in_units(tokens.reindex(columns=list(VOWEL_COLUMNS)).to_numpy(float), units)
     usable = (tokens.excluded == "").to_numpy() & np.isfinite(values).all(axis=1)
     sounds = tokens.get("sound", tokens.phone).to_numpy()
     masks = {vowel: mask for vowel in vowels if (mask := usable & (sounds == vowel)).any()}

@@ -33,3 +33,8 @@ def groups_of(systems: Sequence[System]) -> dict[str, list[System]]:
         if members := [system for system in systems if system.family == family]:
             groups[family] = members
     return groups | {COMBINED: list(systems)}
+
+
+def needs_model(systems: Iterable[System]) -> bool:
+    """Whether any of these systems runs the pretrained encoder."""
+    return encoder.SYSTEM in systems

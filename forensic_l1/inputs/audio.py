@@ -66,8 +66,8 @@ def read_audio(path: Path, *, channel: int | None = None, name: str | None = Non
 def _opened(path: Path, name: str) -> Iterator[Any]:
     require_file(path, max_bytes=MAX_BYTES)
     try:
-        with path.open("rb") as file, av.open(file, options=_DECODER_OPTIONS, metadata_errors="ignore") as media:
-            if not media.streams.audio or media.streams.audio[0].codec_context is None:
+        with path.open("rb") as file, av.open(file, options=_DECODER_OPTIONS) as media:
+            if not media.streams.audio or media.streams.audio[0].cctx is None:
                 raise InputError(f"{name}: the file has no audio track. Choose a recording.")
             yield media
     except (av.FFmpegError, ValueError) as error:
@@ -80,14 +80,15 @@ def _decode(path: Path, channel: int, name: str) -> tuple[Audio, Array]:
     """Return one channel, and the sums of products between all channels."""
     with _opened(path, name) as container:
         stream = container.streams.audio[0]
+        sound = stream.cctx
         stated_s = (container.duration or 0) / av.time_base
         _check_length(stated_s, name)
-        if not 1 <= channel <= stream.channels:
-            raise InputError(f"{name}: there is no channel {channel}. Choose from 1 to {stream.channels}.")
-        if stream.rate < 4000:
-            raise InputError(f"{name}: {stream.rate} samples a second cannot hold speech. Get the original.")
-        resampler = soxr.ResampleStream(stream.rate, RATE_HZ, 1, dtype="float32")
-        products = np.zeros((stream.channels, stream.channels))
+        if not 1 <= channel <= sound.channels:
+            raise InputError(f"{name}: there is no channel {channel}. Choose from 1 to {sound.channels}.")
+        if sound.rate < 4000:
+            raise InputError(f"{name}: {sound.rate} samples a second cannot hold speech. Get the original.")
+        resampler = soxr.ResampleStream(sound.rate, RATE_HZ, 1, dtype="float32")
+        products = np.zeros((sound.channels, sound.channels))
         # A bytearray grows in place, so hours of audio are never held twice.
         decoded = bytearray()
         for block in _blocks(container, stream):
@@ -97,7 +98,7 @@ def _decode(path: Path, channel: int, name: str) -> tuple[Audio, Array]:
             decoded += resampler.resample_chunk(np.ascontiguousarray(block[channel - 1])).tobytes()
             _check_length(len(decoded) / 4 / RATE_HZ, name)
         decoded += resampler.resample_chunk(np.zeros(0, np.float32), last=True).tobytes()
-        audio = Audio(np.frombuffer(decoded, np.float32), stream.rate, stream.codec.name, stream.channels)
+        audio = Audio(np.frombuffer(decoded, np.float32), sound.rate, sound.codec.name, sound.channels)
         if len(audio.samples) == 0:
             raise InputError(f"{name}: the recording is empty. Get a fresh copy.")
         # An MP3 states its length only if it has the header that also states its encoder's delay.
@@ -118,7 +119,7 @@ def _riff_is_short(path: Path) -> bool:
 
 def _blocks(container: Any, stream: Any) -> Iterator[Array]:
     """Yield channel-by-sample blocks of floats."""
-    converter = av.AudioResampler(format="fltp", rate=stream.rate, frame_size=_BLOCK_SAMPLES)
+    converter = av.AudioResampler(format="fltp", rate=stream.cctx.rate, frame_size=_BLOCK_SAMPLES)
     for frame in container.decode(stream):
         frame.pts = None
         yield from (block.to_ndarray() for block in converter.resample(frame))

@@ -56,6 +56,14 @@ def test_aac_is_read_from_audio_and_video_containers(tmp_path, name):
     assert_same_sound(tmp_path / name)
 
 
+def test_tags_in_another_encoding_do_not_stop_the_reading(tmp_path):
+    with soundfile.SoundFile(tmp_path / "a.wav", "w", 16000, 1) as file:
+        file.title = "Zo?"
+        file.write(SPEECH)
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes().replace(b"Zo?", "Zoë".encode("latin-1"), 1))
+    assert_same_sound(tmp_path / "a.wav")
+
+
 def test_amr_frames_are_decoded(tmp_path):
     frames = b"".join(b"\x3c" + np.random.default_rng(each).bytes(31) for each in range(100))
     (tmp_path / "a.amr").write_bytes(b"#!AMR\n" + frames)

@@ -10,7 +10,7 @@ from forensic_l1.measure.stops import STOPS, measure_stops
 from forensic_l1.measure.tracks import BAND_HZ, Tracks
 from forensic_l1.storage import Array, Arrays
 
-VERSION = 1
+VERSION = 2
 APPROXIMANTS = ("L", "R", "W", "Y", "V")
 NO_FORMANTS = "no F1 and F2 were found"
 _MIN_DURATION_S = 0.015

@@ -41,6 +41,8 @@ def scenes():
             ("b", [("AH0", vowel((600, 1200, 2500), 0.2, pitch=100))]),
         ],
         "aspirated": [("a", [("P", stop(0.07)), mid()])],
+        "popped": [("a", [("P", stop(0.07) + np.pad(0.3 * np.hanning(480), (960, 640))), mid()])],
+        "thumped": [("a", [("K", stop(0.07) + np.pad(hiss(250, 700, 0.008, 0.1), (960, 992))), mid()])],
         "plain": [("a", [("D", stop(0.016)), mid()])],
         "half voiced": [("a", [mid(), ("Z", np.concatenate([vowel(MID, 0.1, pitch=100) / 3, hiss(4000, 7000, 0.1)]))])],
         "released": [("a", [mid(), ("K", silence(0.1))]), ("", [("", vowel(MID, 0.1, pitch=100))])],
@@ -104,6 +106,11 @@ KNOWN = {
 def test_a_cue_gives_the_known_answer(cue):
     scene, token, expected, tolerance = KNOWN[cue.name]
     assert measured(scene)[token, CUES.index(cue)] == pytest.approx(expected, abs=tolerance)
+
+
+@pytest.mark.parametrize("scene", ["popped", "thumped"])
+def test_a_puff_of_breath_or_a_low_burst_is_not_taken_for_voicing(scene):
+    assert measured(scene)[0, [cue.name for cue in CUES].index("voice onset time")] == pytest.approx(70, abs=6)
 
 
 def test_voice_onset_time_is_not_measured_after_s():

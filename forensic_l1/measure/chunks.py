@@ -43,6 +43,11 @@ def chunk_steps(tokens: pd.DataFrame, *, multiple_of: int = 1) -> list[Array]:
     return steps
 
 
+def span_of(steps: Array) -> tuple[float, float]:
+    """When a chunk's tokens start and end, in seconds."""
+    return (steps[0] + _MARGIN_STEPS) / STEPS_PER_S, (steps[-1] + 1 - _MARGIN_STEPS) / STEPS_PER_S
+
+
 def gather(samples: Array, steps: Array) -> Array:
     """Join the audio of these steps."""
     runs = np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1)

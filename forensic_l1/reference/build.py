@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import partial
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from forensic_l1.measure.normalise import VOWEL_COLUMNS, fit_norms, group_means,
 from forensic_l1.measure.passage import Passage, slot_names
 from forensic_l1.measure.speech import Speech
 from forensic_l1.parallel import Progress, no_progress, spread
-from forensic_l1.reference.conditions import CHANNELS, NARROW_CHANNELS, PHONES, Condition, Phones, band_of, passes
+from forensic_l1.reference.conditions import CHANNELS, NARROW_CHANNELS, PHONES, Condition, Phones, band_of
 from forensic_l1.reference.corpus import FOLDS, MIN_SPEAKERS, choose_background, read_corpus
 from forensic_l1.reference.models import fit_label_check
 from forensic_l1.reference.passes import Session, Speaker
@@ -161,8 +162,8 @@ def _present(speeches: Sequence[Speech | None]) -> list[Speech]:
 
 def _measure(channels: Sequence[str], phones: Sequence[Phones], speaker: Speaker) -> None:
     session = Session(speaker)
-    for channel, each in passes(channels, phones):
-        session.speech(channel, each)
+    for channel, each in product(channels, phones):
+        session.measured(channel, each)
 
 
 def _shared_text(texts: list[tuple[str, ...]], background: list[Speech]) -> Passage:

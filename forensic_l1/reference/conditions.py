@@ -55,15 +55,6 @@ class Condition(BaseModel, frozen=True):
         )
 
 
-def passes(channels: Sequence[str], phones: Sequence[Phones]) -> list[tuple[str, Phones]]:
-    """The copies of each speaker to measure.
-
-    Aligning in noise is the slowest stage, so it is done for the call alone. A noisy case with a transcript is
-    then brought to the telephone band, which is validated.
-    """
-    return [(channel, each) for channel in channels for each in phones if (channel, each) != ("noisy", "aligned")]
-
-
 def conditions_for(channel: str, phones: Phones, *, shared_text: bool) -> list[Condition]:
     same = [Condition(channel=channel, phones=phones, same_words=True, length="whole")]
     other = [Condition(channel=channel, phones=phones, same_words=False, length=length) for length in LENGTHS]

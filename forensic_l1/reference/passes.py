@@ -13,7 +13,7 @@ from forensic_l1.inputs.files import companion
 from forensic_l1.inputs.textgrids import read_textgrid
 from forensic_l1.inputs.transcript import read_transcript, spoken_words
 from forensic_l1.measure import aligner, encoder, tokens, tracks
-from forensic_l1.measure.chunks import STEPS_PER_S, chunk_steps, gather
+from forensic_l1.measure.chunks import chunk_steps, gather, span_of
 from forensic_l1.measure.fingerprint import fingerprint
 from forensic_l1.measure.fit import fitted
 from forensic_l1.measure.speech import Speech, frame_features, speech_of
@@ -22,7 +22,7 @@ from forensic_l1.reference.channels import degrade
 from forensic_l1.reference.conditions import Phones, band_of
 from forensic_l1.storage import Array, Arrays, cached, content_key, sha256
 
-VERSION = 1
+VERSION = 2
 MAX_WORDS = 140
 MAX_TOKENS = 520
 """A speaker contributes about 45 s of speech at most, so that no one outweighs the others."""
@@ -42,7 +42,21 @@ class Speaker:
 
     def speech(self, channel: str, phones: Phones) -> Speech | None:
         """The measured speech, or `None` if the aligner or the checks refused it."""
-        return Session(self).speech(channel, phones)
+        arrays = Session(self).measured(channel, phones)
+        whole = {name: values for name, values in arrays.items() if not name.startswith("quarter_")}
+        return Speech.from_arrays(whole) if whole else None
+
+    def quarter(self, speech: Speech, channel: str, phones: Phones) -> Speech:
+        """The quarter of `speech` that stands for a short recording, as the encoder hears it with nothing around it."""
+        alone = Session(self).measured(channel, phones)
+        part = speech.select(np.isin(speech["row"], alone["quarter_rows"]))
+        if "states" not in part.columns:
+            return part
+        return part.with_columns(states=alone["quarter_states"][np.searchsorted(alone["quarter_rows"], part["row"])])
+
+    @property
+    def seed(self) -> int:
+        return int(content_key(self.name), 16)
 
 
 def source_key(files: tuple[Path, ...]) -> str:
@@ -73,11 +87,10 @@ class Session:
 
         return cached(self.speaker.cache, "survey", self.speaker.key, compute)
 
-    def speech(self, channel: str, phones: Phones) -> Speech | None:
+    def measured(self, channel: str, phones: Phones) -> Arrays:
         speaker = self.speaker
         key = content_key(speaker.key, speaker.name, speaker.fold, channel, phones, speaker.model is not None)
-        arrays = cached(speaker.cache, "speech", key, lambda: self._measure(channel, phones))
-        return Speech.from_arrays(arrays) if arrays else None
+        return cached(speaker.cache, "speech", key, lambda: self._measure(channel, phones))
 
     def _measure(self, channel: str, phones: Phones) -> Arrays:
         take, narrowband = self._take(channel), band_of(channel) == "narrow"
@@ -90,11 +103,19 @@ class Session:
         model = self.speaker.model
         states = take.states(self._chunks, table, model=model, threads=1) if model else None
         speech = speech_of(table, frame_features(take.tracks, take.frames_of(table)), states)
-        middle_s = self._chunks[len(self._chunks) // 2][0] / STEPS_PER_S
-        return speech.with_columns(
-            second_half=speech["end_s"] + speech["start_s"] > 2 * middle_s + 0.16,
-            snr_db=np.full(len(speech), take.quality(table).snr_db, np.float32),
-        ).to_arrays()
+        middle_s = (speech["start_s"] + speech["end_s"]) / 2
+        second_half = middle_s > span_of(self._chunks[len(self._chunks) // 2])[0]
+        snr_db = np.full(len(speech), take.quality(table).snr_db, np.float32)
+        arrays = speech.with_columns(second_half=second_half, snr_db=snr_db).to_arrays()
+
+        # Speakers differ in which quarter is theirs, so the effect of the text counts as error.
+        quarters, number = chunk_steps(self._source[1], multiple_of=4), self.speaker.seed % 4
+        steps = quarters[number * len(quarters) // 4]
+        first_s, last_s = span_of(steps)
+        rows = speech["row"][(first_s < middle_s) & (middle_s < last_s) & (second_half == (number >= 2))]
+        if model:
+            arrays["quarter_states"] = take.states([steps], table.iloc[rows], model=model, threads=1)
+        return arrays | {"quarter_rows": rows}
 
     def _tokens(self, take: Take, phones: Phones, narrowband: bool) -> pd.DataFrame:
         if phones == "none":
@@ -107,9 +128,9 @@ class Session:
 
     def _take(self, channel: str) -> Take:
         if channel not in self._takes:
-            samples, seed = self._source[0].samples, int(content_key(self.speaker.name), 16)
+            samples = self._source[0].samples
             speech = gather(samples, np.concatenate(self._chunks))
-            copy = degrade(samples, channel, fold=self.speaker.fold, seed=seed, speech=speech)
+            copy = degrade(samples, channel, fold=self.speaker.fold, seed=self.speaker.seed, speech=speech)
             self._takes[channel] = Take(copy, self.speaker.cache)
         return self._takes[channel]
 

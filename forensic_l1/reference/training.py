@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from forensic_l1.errors import Mismatch
 from forensic_l1.measure.passage import Passage
 from forensic_l1.measure.speech import Speech
-from forensic_l1.reference.conditions import Condition, Phones, band_of, conditions_for, passes
+from forensic_l1.reference.conditions import Condition, Phones, band_of, conditions_for
 from forensic_l1.reference.corpus import FOLDS
 from forensic_l1.reference.models import HALVES, SAME, UNLABELLED_HALVES, can_run, check_labels, model_name, model_names
 from forensic_l1.reference.passes import Speaker
@@ -132,7 +133,7 @@ def score_fold(population: Population, systems: Sequence[System], task: tuple[in
         held_out
         for row, speaker in enumerate(population.speakers)
         if speaker.fold == fold
-        for channel, phones in passes(population.channels, population.phones)
+        for channel, phones in product(population.channels, population.phones)
         for held_out in _score_speaker(population, systems, models, row, channel, phones)
     ]
 
@@ -165,5 +166,6 @@ def _score_speaker(
     turn = int(np.count_nonzero(population.labels[:row] == population.labels[row]))
     part = halves[turn % 2]
     yield HeldOut(row, half, crossed[turn % 2], len(part), part.duration_s)
-    part = part.select((np.arange(len(part)) < len(part) / 2) == (turn % 4 < 2))
-    yield HeldOut(row, quarter, scores(quarter, part, 1 - turn % 2), len(part), part.duration_s)
+    part = population.speakers[row].quarter(speech, channel, phones)
+    if len(part) >= _MIN_HALF_TOKENS / 2:
+        yield HeldOut(row, quarter, scores(quarter, part, int(not part["second_half"][0])), len(part), part.duration_s)

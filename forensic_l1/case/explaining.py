@@ -47,13 +47,17 @@ def trace(
         if not method.measurements or not scored.blocks or scored.speech is None:
             untraced += float(along @ (scores[number] - average[number]))
             continue
-        models = models_of(reference, system, method, scored.scores.condition)
         terms = np.zeros((len(scored.speech), len(method.measurements)))
-        for block in scored.blocks if along.any() else ():
-            rows = np.searchsorted(scored.speech["row"], block["row"])
-            terms[rows] = np.mean([method.explain(model, block, along) for model in models], axis=0) / len(
-                scored.blocks
-            )
+        if size := np.linalg.norm(along):
+            # Between two single L1s, every fusion asks for one direction at a different size.
+            key = (method.name, (along / size).round(10).tobytes())
+            if key not in scored.terms:
+                models = models_of(reference, system, method, scored.scores.condition)
+                for block in scored.blocks:
+                    rows = np.searchsorted(scored.speech["row"], block["row"])
+                    terms[rows] = np.mean([method.explain(model, block, along / size) for model in models], axis=0)
+                scored.terms[key] = terms / len(scored.blocks)
+            terms = size * scored.terms[key]
         for measurement, column in zip(method.measurements, terms.T):
             shares[system.name, measurement] = shares.get((system.name, measurement), 0) + column
     return Trace(list(shares), np.array(list(shares.values())).T if shares else np.zeros((0, 0)), untraced)

@@ -55,6 +55,8 @@ class Measured:
     """Why the material supports no result, if it does not."""
     memo: dict[str, Any] = field(default_factory=dict)
     """What the analysis last made of these measurements."""
+    block_scores: dict[tuple[str, str], list[float]] = field(default_factory=dict)
+    """By method and block, so that a correction scores again only the block that it touches."""
 
 
 def get_model(progress: Progress) -> tuple[Path | None, tuple[str, ...]]:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
+from forensic_l1.case.corrections import ANALYST
 from forensic_l1.case.file import Scores
 from forensic_l1.case.measuring import Measured
 from forensic_l1.errors import NoResult
@@ -15,7 +17,7 @@ from forensic_l1.measure.speech import Speech, speech_of
 from forensic_l1.reference.conditions import ENOUGH, Condition, match_condition
 from forensic_l1.reference.models import can_run, model_names
 from forensic_l1.reference.store import Reference
-from forensic_l1.storage import Array, Arrays
+from forensic_l1.storage import Array, Arrays, content_key
 from forensic_l1.systems.base import Method, System
 
 MIN_VOWELS = 10
@@ -29,6 +31,8 @@ class Scored:
     """`None` when only stored scores are known. Its `row` counts through the recordings in turn."""
     blocks: Sequence[Speech] = ()
     word_overlap: float = 0.0
+    terms: dict[tuple[str, bytes], Array] = field(default_factory=dict)
+    """The explanations worked out so far, by method and direction."""
 
     def mean(self, methods: Sequence[str]) -> Array:
         """Method by L1. Blocks are averaged, never summed."""
@@ -83,15 +87,19 @@ def score_case(measured: Measured, reference: Reference, systems: Sequence[Syste
         held_out = {method.name: [row.tolist()] for (_, method), row in zip(methods, stored)}
         return Scored(Scores(condition=condition, methods=held_out, member=measured.member), speech, (), overlap)
 
-    blocks = [reading] if condition.same_words else _blocks(speech, condition, reference)
-    scores = {
-        method.name: [
-            np.mean([method.score(model, method.describe(model, block)) for model in models], axis=0).tolist()
-            for block in blocks
-        ]
-        for system, method in methods
-        for models in [models_of(reference, system, method, condition)]
-    }
+    blocks = [reading] if condition.same_words else _blocks(speech, measured, condition, reference)
+    # The wide columns, cepstra and encoder states, follow from the tokens' times.
+    keys = [
+        content_key(condition.key, *(each for each in block.columns.values() if each.ndim == 1)) for block in blocks
+    ]
+    known = measured.block_scores
+    for system, method in methods:
+        models = models_of(reference, system, method, condition)
+        for key, block in zip(keys, blocks):
+            if (method.name, key) not in known:
+                each = [method.score(model, method.describe(model, block)) for model in models]
+                known[method.name, key] = np.mean(each, axis=0).tolist()
+    scores = {method.name: [known[method.name, key] for key in keys] for _, method in methods}
     return Scored(Scores(condition=condition, methods=scores), speech, blocks, overlap)
 
 
@@ -105,9 +113,17 @@ def _fresh_tokens(speech: Speech) -> int:
     return int(np.isin(place, list(first.values())).sum())
 
 
-def _blocks(speech: Speech, condition: Condition, reference: Reference) -> list[Speech]:
+def _blocks(speech: Speech, measured: Measured, condition: Condition, reference: Reference) -> list[Speech]:
     """The models for other words were validated on halves of a reference speaker's speech, so that is a block."""
     half = condition.model_copy(update={"length": "half"}).key
     size = next((each.tokens for each in reference.meta.conditions if each.key == half), condition.tokens)
-    edges = np.linspace(0, len(speech), math.ceil(len(speech) / (_BLOCK_SLACK * size)) + 1).round().astype(int)
-    return [speech.between(first, last) for first, last in zip(edges, edges[1:])]
+
+    def edges_over(rows: Array) -> Array:
+        starts = np.linspace(0, len(rows), math.ceil(len(rows) / (_BLOCK_SLACK * size)), endpoint=False)
+        return np.append(np.searchsorted(speech["row"], rows[starts.round().astype(int)]), len(speech))
+
+    # The analyst's exclusions keep their places, so that each changes one block, unless they hollow one out.
+    reasons = pd.concat([each.tokens.excluded for each in measured.materials])
+    edges = edges_over(np.flatnonzero((reasons == "") | reasons.str.startswith(ANALYST)))
+    lengths = np.diff(edges)
+    return speech.split(edges if lengths.min() >= ENOUGH * lengths.max() else edges_over(speech["row"]))

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+from scipy import fft, sparse
 
 from forensic_l1.inputs.audio import RATE_HZ
 from forensic_l1.storage import Array
@@ -59,6 +59,11 @@ def decibels(power: Array) -> Array:
     return 10 * np.log10(np.maximum(power, 1e-20))
 
 
+def span_rows(first: Array, counts: Array) -> Array:
+    """The rows of all these spans, end to end."""
+    return np.repeat(first - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+
+
 def span_means(track: Array, first: Array, last: Array) -> Array:
     """Average rows `first` up to `last` of a track for each span, over at least one row, skipping NaN."""
     first = np.clip(first, 0, len(track) - 1)
@@ -66,13 +71,12 @@ def span_means(track: Array, first: Array, last: Array) -> Array:
     # Only the rows that the spans cover are summed, so that one corrected token costs little in an hour of audio.
     skipped = first.min(initial=len(track) - 1)
     track, first, last = track[skipped : last.max(initial=0)], first - skipped, last - skipped
-    known = np.isfinite(track)
-    sums, counts = (
-        np.concatenate([np.zeros((1, *track.shape[1:])), np.cumsum(each, axis=0, dtype=float)])
-        for each in (np.where(known, track, 0), known)
-    )
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return (sums[last] - sums[first]) / (counts[last] - counts[first])
+    counts, known = (last - first).ravel(), np.isfinite(track := track.astype(np.float32, copy=False))
+    layout = (np.ones(counts.sum()), span_rows(first.ravel(), counts), np.append(0, np.cumsum(counts)))
+    spans = sparse.csr_array(layout, (len(counts), len(track)))
+    with np.errstate(invalid="ignore"):
+        means = spans @ np.where(known, track, 0) / (spans @ known)
+    return means.reshape(*first.shape, *track.shape[1:])
 
 
 def frame_of(time_s: Array) -> Array:

@@ -1,12 +1,13 @@
 """A speaker's measured speech: the rows that the evidence systems describe."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from forensic_l1.inputs.phones import SOUNDS, UNLABELLED
-from forensic_l1.measure.spectra import frame_of
+from forensic_l1.measure.spectra import frame_of, span_rows
 from forensic_l1.measure.tokens import part_of
 from forensic_l1.measure.tracks import Tracks, cepstra
 from forensic_l1.storage import Array, Arrays
@@ -16,6 +17,7 @@ SOUND_NAMES = (*SOUNDS, UNLABELLED)
 PAUSE = -1
 _FLOOR = 1e-5
 _PAUSE_S = 0.03
+_THIRDS = np.arange(4) / 3
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,17 @@ class Speech:
         columns = {name: values[keep] for name, values in self.columns.items()}
         return Speech(columns, self.frames[np.repeat(keep, self.frame_counts)], self.frame_counts[keep])
 
-    def between(self, first: int, last: int) -> "Speech":
-        """Keep a run of tokens, without copying."""
-        start, stop = self.frame_counts[:first].sum(), self.frame_counts[:last].sum()
-        columns = {name: values[first:last] for name, values in self.columns.items()}
-        return Speech(columns, self.frames[start:stop], self.frame_counts[first:last])
+    def split(self, edges: Array) -> list["Speech"]:
+        """The runs of tokens between these places, without copying."""
+        frames = np.append(0, np.cumsum(self.frame_counts))
+        return [
+            Speech(
+                {name: values[first:last] for name, values in self.columns.items()},
+                self.frames[frames[first] : frames[last]],
+                self.frame_counts[first:last],
+            )
+            for first, last in pairwise(edges)
+        ]
 
     def with_columns(self, **columns: Array) -> "Speech":
         return Speech(self.columns | columns, self.frames, self.frame_counts)
@@ -65,6 +73,8 @@ class Speech:
 
     @classmethod
     def join(cls, parts: list["Speech"]) -> "Speech":
+        if len(parts) == 1:
+            return parts[0]
         arrays = [part.to_arrays() for part in parts]
         shared = [name for name in arrays[0] if all(name in each for each in arrays)]
         return cls.from_arrays({name: np.concatenate([each[name] for each in arrays]) for name in shared})
@@ -87,6 +97,7 @@ def speech_of(tokens: pd.DataFrame, features: Array, states: Array | None = None
     word_index = tokens.word_index.to_numpy()
     gap_s = np.append(start_s[1:] - end_s[:-1], np.nan)
     joined = gap_s < _PAUSE_S
+    thirds = part_of(features[:, :CEPSTRA], start_s[:, None], end_s[:, None], _THIRDS[:-1], _THIRDS[1:])
     columns = {name: tokens[name].to_numpy(np.float32) for name in tokens.select_dtypes("float")}
     columns |= {
         "start_s": start_s,
@@ -100,17 +111,11 @@ def speech_of(tokens: pd.DataFrame, features: Array, states: Array | None = None
         "word": tokens.word.to_numpy(str),
         "word_index": word_index,
         "ends_word": word_index != np.append(word_index[1:], -1),
-        "cepstra": (
-            np.stack(
-                [part_of(features[:, :CEPSTRA], start_s, end_s, third / 3, (third + 1) / 3) for third in range(3)],
-                axis=1,
-            ).astype(np.float16)
-        ),
+        "cepstra": thirds.astype(np.float16),
     }
     if states is not None:
         columns["states"] = states
     keep = (tokens.excluded == "").to_numpy()
     first = np.clip(frame_of(start_s[keep]), 0, len(features))
     counts = np.clip(frame_of(end_s[keep]), first, len(features)) - first
-    frames = np.repeat(first - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
-    return Speech({name: values[keep] for name, values in columns.items()}, features[frames], counts)
+    return Speech({name: values[keep] for name, values in columns.items()}, features[span_rows(first, counts)], counts)

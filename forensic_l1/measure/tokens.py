@@ -55,7 +55,7 @@ def unusable(tokens: pd.DataFrame) -> Array:
     return np.where(tokens.excluded != "", tokens.excluded, np.select(list(reasons.values()), list(reasons), ""))
 
 
-def part_of(track: Array, start_s: Array, end_s: Array, first: float = 0, last: float = 1) -> Array:
+def part_of(track: Array, start_s: Array, end_s: Array, first: Array | float = 0, last: Array | float = 1) -> Array:
     """Average a frame track over the same part of each token."""
     length_s = end_s - start_s
     return span_means(track, frame_of(start_s + first * length_s), frame_of(start_s + last * length_s))

@@ -60,7 +60,7 @@ class Sample:
         axes = self.mean[:2] + np.outer(np.linspace(-3.2, 3.2, 32), np.sqrt(np.diag(covariance)))
         grid = np.stack(np.meshgrid(*axes.T), axis=-1)
         kernel = mvkd.bandwidth(len(self.values), 2) ** 2 * covariance
-        density = np.exp(mvkd.log_kernels(grid[:, :, None] - self.values[:, :2], kernel)[0]) @ self.weights
+        density = np.exp(mvkd.log_kernels(grid, self.values[:, :2], kernel)) @ self.weights
         ordered = np.sort(density, axis=None)[::-1]
         level = ordered[np.searchsorted(np.cumsum(ordered), _COVERAGE * ordered.sum())]
         return [np.asarray(line) for line in contourpy.contour_generator(axes[:, 0], axes[:, 1], density).lines(level)]

@@ -29,15 +29,16 @@ def floor_eigenvalues(covariance: Array, floor: float) -> Array:
     return (vectors * np.maximum(values, floor)) @ vectors.T
 
 
-def log_kernels(deviations: Array, covariance: Array) -> tuple[Array, Array]:
-    """Log Gaussian densities of deviations shaped (..., kernel, feature), and their gradients."""
-    gradients = -deviations @ np.linalg.inv(covariance)
-    log_norm = np.linalg.slogdet(2 * np.pi * covariance)[1]
-    return ((gradients * deviations).sum(axis=-1) - np.asarray(log_norm)[..., None]) / 2, gradients
+def log_kernels(points: Array, centres: Array, covariance: Array) -> Array:
+    """Log Gaussian densities, point by centre. `centres` and `covariance` may be stacks."""
+    whitening = np.linalg.cholesky(np.linalg.inv(covariance))
+    points, centres = points @ whitening, (centres @ whitening).mT
+    squares = (points**2).sum(axis=-1, keepdims=True) - 2 * points @ centres + (centres**2).sum(axis=-2, keepdims=True)
+    return -(squares + np.asarray(np.linalg.slogdet(2 * np.pi * covariance)[1])[..., None, None]) / 2
 
 
 def log_density(mean: Array, tokens: int, means: Array, within: Array, between: Array) -> Array:
     """log K(y, n): the density of a mean of n tokens, in a population with these speakers' means."""
     covariance = within / tokens + bandwidth(*means.shape) ** 2 * between
-    logs = log_kernels(mean[..., None, :] - means, covariance)[0]
-    return np.logaddexp.reduce(logs, axis=-1) - np.log(len(means))
+    logs = log_kernels(np.atleast_2d(mean), means, covariance)
+    return np.logaddexp.reduce(logs, axis=-1).reshape(mean.shape[:-1]) - np.log(len(means))

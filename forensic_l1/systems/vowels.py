@@ -82,16 +82,15 @@ class Mvkd:
         return fit
 
     def _densities(self, model: Arrays, vowel: int, described: Array, points: Array) -> tuple[Array, Array]:
-        """Each L1's log density at each point, and its gradient."""
+        """L1 by point: the log density, and its gradient."""
         tokens, words = described[:2]
         covariance = model["within"][vowel] / tokens + model["between_words"] / words + model[f"kernel{vowel}"]
         centres, log_weights = model[f"centres{vowel}"].astype(float), model[f"log_weights{vowel}"]
-        logs, gradients = mvkd.log_kernels(points[:, None, None] - centres, covariance)
-        logs = logs + log_weights
+        logs = mvkd.log_kernels(points, centres, covariance) + log_weights[:, None]
         top = logs.max(axis=2, keepdims=True)
         shares = np.exp(logs - top)
         total = shares.sum(axis=2, keepdims=True)
-        return (top + np.log(total))[..., 0], ((shares / total)[:, :, None] @ gradients)[:, :, 0]
+        return (top + np.log(total))[..., 0], (shares @ centres / total - points) @ np.linalg.inv(covariance)
 
     def _present(self, model: Arrays, description: Array) -> list[tuple[int, Array]]:
         rows = enumerate(description.reshape(len(VOWELS), -1))
@@ -100,7 +99,7 @@ class Mvkd:
     def score(self, model: Arrays, description: Array) -> Array:
         total = np.zeros(int(model["classes"]))
         for vowel, row in self._present(model, description):
-            total += self._densities(model, vowel, row, row[None, 2:])[0][0]
+            total += self._densities(model, vowel, row, row[None, 2:])[0][:, 0]
         return total - total.mean()
 
     def explain(self, model: Arrays, speech: Speech, direction: Array) -> Array:
@@ -110,7 +109,7 @@ class Mvkd:
         for vowel, row in self._present(model, self.describe(model, speech)):
             pool = model[f"pool{vowel}"]
             gradients = self._densities(model, vowel, row, pool + np.outer((_PATH_NODES + 1) / 2, row[2:] - pool))[1]
-            slope = np.einsum("t,k,tkp->p", _PATH_WEIGHTS / 2, direction, gradients)
+            slope = np.einsum("t,k,ktp->p", _PATH_WEIGHTS / 2, direction, gradients)
             terms[vowels == vowel] = (standard[vowels == vowel] - pool) * slope / row[0]
         return terms
 

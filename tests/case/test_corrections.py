@@ -1,12 +1,18 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from conftest import NO_ENCODER
+from threadpoolctl import threadpool_limits
 
 from forensic_l1 import InputError
 from forensic_l1.case import corrections, log
 from forensic_l1.case.analysis import evaluate
 from forensic_l1.case.folder import Case, new_case
 from forensic_l1.case.measuring import measure_case
+from forensic_l1.case.scoring import score_case
 from forensic_l1.storage import resource
+from forensic_l1.systems import pick_systems
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +51,27 @@ def test_withdrawing_a_blind_correction_after_a_result_does_not_change_the_concl
     assert run(start, withdrawn).result.conclusion.unbounded_log10_lr == seen.conclusion.unbounded_log10_lr
     assert run(start, withdrawn).tokens.excluded[row] == ""
     assert corrections.add_correction(withdrawn, correction).corrections == file.corrections
+
+
+@threadpool_limits.wrap(1, "blas")
+def scored(start, changes, **fresh):
+    case, measured, tokens, _ = start
+    made = [corrections.propose(tokens, 0, row, values, "checked") for row, values in changes]
+    measured = replace(corrections.corrected(measured, made), **fresh)
+    return score_case(measured, case.reference(), pick_systems(case.file.systems))
+
+
+@pytest.mark.parametrize("values", [{}, {"f1_hz": 700.0, "f2_hz": 1200.0}, {"ceiling_hz": 3800.0}])
+def test_a_correction_changes_one_block_and_remembered_scores_equal_fresh_ones(start, values):
+    before, after = scored(start, []).scores, scored(start, [(start[3], values)]).scores
+    assert after == scored(start, [(start[3], values)], block_scores={}).scores
+    changed = np.not_equal(before.methods["cues"], after.methods["cues"]).any(axis=1)
+    assert changed.sum() == 1 < len(changed)
+
+
+def test_many_exclusions_leave_no_block_hollow(start):
+    lengths = [len(block) for block in scored(start, [(row, {}) for row in range(80)]).blocks]
+    assert max(lengths) - min(lengths) <= 1
 
 
 def test_a_shared_boundary_moves_for_both_tokens(start):

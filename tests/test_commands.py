@@ -1,8 +1,10 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import parselmouth
+import soundfile
 
 
 def test_the_demo_is_marked_as_synthetic(model, command, tmp_path):
@@ -68,3 +70,9 @@ def test_clearing_the_cache_leaves_other_files(command, tmp_path, monkeypatch):
 def test_the_command_line_starts_without_qt_or_numpy():
     check = "import sys, forensic_l1.cli; sys.exit(bool({'PySide6', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_measure_refuses_silence_under_a_textgrid(recording, command, tmp_path):
+    soundfile.write(recording, np.zeros(round(soundfile.info(recording).duration * 16000)), 16000, format="WAV")
+    status, said = command("measure", recording, "--out", tmp_path / "tokens.csv")
+    assert (status != 0, "no speech was found" in said) == (True, True)

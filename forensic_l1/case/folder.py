@@ -32,8 +32,12 @@ class Case:
     def reference(self) -> Reference:
         if self.file.reference is None:
             return load_reference()
+        path = self.path(self.file.reference)
+        with suppress(InputError):
+            if (reference := load_reference(path)).sha256 == self.file.reference.sha256:
+                return reference
         self.check(self.file.reference)
-        return load_reference(self.path(self.file.reference))
+        return load_reference(path)
 
     def with_reference(self, path: Path | None) -> "Case":
         if path is None or load_reference(path).path.resolve() == bundled_path().resolve():

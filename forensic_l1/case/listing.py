@@ -23,6 +23,8 @@ def _read(recording: Path, **options: Any) -> Material:
     material = read_material(case, case.file.recordings[0])
     if material.phones == "none":
         raise InputError(f"{recording.name}: there is no TextGrid or transcript beside it. Name one.")
+    if not material.quality.speech_s:
+        raise InputError(f"{recording.name}: no speech was found. Check the file, channel and ranges.")
     return material
 
 

@@ -14,7 +14,9 @@ class Cancelled(BaseException):
 
 def serve(connection: Connection, cancel: Event) -> None:
     """Answer requests until the window goes away."""
-    from forensic_l1.gui import tasks
+    from forensic_l1.gui import tasks, tool_tasks
+
+    known = vars(tasks) | vars(tool_tasks)
 
     def progress(stage: str, share: float) -> None:
         if cancel.is_set():
@@ -25,7 +27,7 @@ def serve(connection: Connection, cancel: Event) -> None:
         while True:
             name, arguments = connection.recv()
             try:
-                reply = ("done", getattr(tasks, name)(progress, *arguments))
+                reply = ("done", known[name](progress, *arguments))
             except Cancelled:
                 reply = ("cancelled", None)
             except (InputError, OSError) as error:

@@ -68,7 +68,7 @@ class Worker(QObject):
         done: Callable[[Any], object] | None = None,
         failed: Callable[[str], object] | None = None,
     ) -> None:
-        """Queue a function of `tasks`."""
+        """Queue a function of `tasks` or `tool_tasks`."""
         if name in _LATEST_ONLY:
             self._forget({name})
         self._queue.append(_Task(name, arguments, done, failed))

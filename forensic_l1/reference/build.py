@@ -24,11 +24,11 @@ from forensic_l1.parallel import Progress, no_progress, spread
 from forensic_l1.reference.conditions import CHANNELS, NARROW_CHANNELS, PHONES, Condition, Phones, band_of
 from forensic_l1.reference.corpus import FOLDS, MIN_SPEAKERS, choose_background, read_corpus
 from forensic_l1.reference.models import fit_label_check
-from forensic_l1.reference.passes import Session, Speaker
+from forensic_l1.reference.passes import Session, Speaker, speakers_of
 from forensic_l1.reference.screening import drop_small_classes, screen
 from forensic_l1.reference.store import Member, Meta, save_reference
 from forensic_l1.reference.training import EVERYONE, HeldOut, Models, Population, score_fold, train
-from forensic_l1.storage import Array, Arrays, cache_folder
+from forensic_l1.storage import Array, Arrays
 from forensic_l1.systems import needs_model, pick_systems
 
 _SHARED_TEXT = 0.9
@@ -130,10 +130,7 @@ def measure_population(
     wanted = {"telephone" if all_narrow else "clean", *recipe.channels}
     channels = tuple(each for each in (NARROW_CHANNELS if all_narrow else CHANNELS) if each in wanted)
     phones = tuple(each for each in PHONES if each in {"textgrid", *recipe.phones})
-    speakers = {
-        row.speaker: Speaker(row.speaker, tuple(row.files), row.fold, cache_folder(), model, row.key)
-        for row in table.itertuples()
-    }
+    speakers = {each.name: each for each in speakers_of(table, model)}
     list(spread(partial(_measure, channels, phones), list(speakers.values()), "Measuring the speech", progress))
 
     table = table.assign(background=choose_background(table))

@@ -16,10 +16,10 @@ from forensic_l1.measure.speech import SOUND_NAMES, frame_features
 from forensic_l1.measure.take import Take
 from forensic_l1.parallel import Progress, spread
 from forensic_l1.reference.corpus import FOLDS, MIN_SPEAKERS, choose_background, read_corpus
-from forensic_l1.reference.passes import Speaker
+from forensic_l1.reference.passes import Speaker, speakers_of
 from forensic_l1.reference.screening import screen
 from forensic_l1.reference.validation import FIVE
-from forensic_l1.storage import Array, Arrays, cache_folder
+from forensic_l1.storage import Array, Arrays
 from forensic_l1.systems import learners, mixtures, mvkd
 
 PAPER_VOWELS = ("IY", "IH", "EH", "AX")
@@ -33,9 +33,7 @@ _SILENCE_DB = 50
 
 
 def _speakers(table: pd.DataFrame) -> list[Speaker]:
-    return [
-        Speaker(row.speaker, tuple(row.files), row.fold, cache_folder(), None, row.key) for row in table.itertuples()
-    ]
+    return speakers_of(table)
 
 
 def _vowel_tokens(speaker: Speaker) -> pd.DataFrame:

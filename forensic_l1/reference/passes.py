@@ -20,7 +20,7 @@ from forensic_l1.measure.speech import Speech, frame_features, speech_of
 from forensic_l1.measure.take import Take
 from forensic_l1.reference.channels import degrade
 from forensic_l1.reference.conditions import Phones, band_of
-from forensic_l1.storage import Array, Arrays, cached, content_key, sha256
+from forensic_l1.storage import Array, Arrays, cache_folder, cached, content_key, sha256
 
 VERSION = 2
 MAX_WORDS = 140
@@ -57,6 +57,15 @@ class Speaker:
     @property
     def seed(self) -> int:
         return int(content_key(self.name), 16)
+
+
+def speakers_of(table: pd.DataFrame, model: Path | None = None) -> list[Speaker]:
+    """From a corpus's table, with their keys once it has been screened."""
+    rows = table.to_dict("records")
+    return [
+        Speaker(row["speaker"], tuple(row["files"]), row["fold"], cache_folder(), model, row.get("key", ""))
+        for row in rows
+    ]
 
 
 def source_key(files: tuple[Path, ...]) -> str:

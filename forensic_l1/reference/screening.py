@@ -11,8 +11,7 @@ from forensic_l1.errors import InputError
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.measure.quality import WIDEBAND_HZ
 from forensic_l1.parallel import Progress, spread
-from forensic_l1.reference.passes import Session, Speaker, source_key
-from forensic_l1.storage import cache_folder
+from forensic_l1.reference.passes import Session, Speaker, source_key, speakers_of
 
 _MAX_NARROW_SHARE = 0.1
 _MAX_ASSOCIATION = 0.6
@@ -24,9 +23,7 @@ _MIN_FOLDS = 4
 def screen(table: pd.DataFrame, *, min_speakers: int, progress: Progress) -> tuple[pd.DataFrame, bool, list[str]]:
     """Return the usable speakers with their survey, whether all must be brought to telephone band, and notes."""
     _require_classes(table, min_speakers)
-    rows = zip(table.speaker, table.files, table.fold)
-    speakers = [Speaker(name, tuple(files), fold, cache_folder(), None) for name, files, fold in rows]
-    surveys = pd.DataFrame(list(spread(_survey, speakers, "Reading the recordings", progress)), table.index)
+    surveys = pd.DataFrame(list(spread(_survey, speakers_of(table), "Reading the recordings", progress)), table.index)
     table = table.drop(columns=surveys.columns, errors="ignore").join(surveys)
     failed = table[table.problem != ""]
     notes = [f"Left out {name}: {problem}" for name, problem in zip(failed.speaker, failed.problem)]

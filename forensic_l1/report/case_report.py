@@ -1,4 +1,4 @@
-"""The contents of a case report: page one for a lawyer, and the evidence for the other side's expert."""
+"""The contents of a case report: after page one, the evidence for the other side's expert."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from forensic_l1.case.analysis import Analysis, propositions_of, scale_of
 from forensic_l1.case.file import CaseFile
-from forensic_l1.case.log import RESULT_SEEN
-from forensic_l1.case.result import Driver, Result
+from forensic_l1.case.result import Driver
 from forensic_l1.evidence.propositions import Propositions
 from forensic_l1.inputs.phones import VOWELS, sound_name
 from forensic_l1.reference.conditions import band_of
@@ -15,8 +14,9 @@ from forensic_l1.reference.fusion import fusion_of, methods_of
 from forensic_l1.reference.populations import Side, single
 from forensic_l1.reference.store import Reference
 from forensic_l1.report import case_record, figures, wording
-from forensic_l1.report.document import Block, Document, Figure, Heading, Paragraph, Table, facts, table
+from forensic_l1.report.document import Block, Document, Heading, Paragraph, Table, table
 from forensic_l1.report.laboratory import Laboratory
+from forensic_l1.report.page_one import page_one
 from forensic_l1.report.vowel_shapes import MONOPHTHONGS, population_group, token_group
 from forensic_l1.report.wording import l1_label, ordered, percent, signed, span
 from forensic_l1.systems import COMBINED, SYSTEMS, title_of
@@ -24,22 +24,12 @@ from forensic_l1.systems import COMBINED, SYSTEMS, title_of
 TITLE = "Report on a speaker's first language"
 
 
-def figure(drawing: figures.Figure, caption: str) -> Figure:
-    return Figure(svg=figures.encoded(drawing).decode(), caption=caption)
-
-
-def evidence_figure(result: Result, file: CaseFile) -> figures.Figure:
-    values = {title_of(name): result.systems[name].log10_lr or 0.0 for name in ordered(result)}
-    families = [title_of(name) for name in result.systems if name not in SYSTEMS]
-    sides = wording.sides_of(result)
-    return figures.evidence_axis(values, families, scale_of(file), sides if len("".join(sides)) < 34 else ("H1", "H2"))
-
-
 def case_document(
     file: CaseFile, analysis: Analysis, reference: Reference, laboratory: Laboratory, date: str
 ) -> Document:
     report = _Report(file, analysis, reference)
-    blocks = list(report.page_one(date))
+    blocks = list(page_one(file, analysis.result, reference, date))
+    second = len(blocks)
     if analysis.result.status == "ok":
         blocks += [*report.evidence(), *report.drivers(), *report.vowels(), *report.validation()]
     blocks += case_record.material(file, analysis.result)
@@ -47,20 +37,12 @@ def case_document(
     blocks += case_record.method(file, analysis.result, reference)
     blocks += case_record.limits_and_opinion(file, laboratory)
     blocks += report.appendix()
-    second = next(
-        number
-        for number, block in enumerate(blocks)
-        if number > 2 and block.kind == "heading" and block.text not in _PAGE_ONE
-    )
     blocks[second] = blocks[second].model_copy(update={"new_page": analysis.result.status == "ok"})
     details = file.details
     label = details.reference or ", ".join(each.name for each in file.recordings)
     return Document(
         title=TITLE, reference=label, marking=details.marking, date=date, laboratory=laboratory, blocks=blocks
     )
-
-
-_PAGE_ONE = ("Propositions", "Conclusion")
 
 
 class _Report:
@@ -82,68 +64,6 @@ class _Report:
     def _ranked(self) -> list[str]:
         likelihoods = self.result.systems[COMBINED].log10_likelihood
         return sorted(likelihoods, key=likelihoods.__getitem__, reverse=True)
-
-    def page_one(self, date: str) -> Iterator[Block]:
-        file, result, details = self.file, self.result, self.file.details
-        question = (
-            details.question or "How strongly does the English speech support one first language (L1) over another?"
-        )
-        recordings = ", ".join(each.audio.name for each in file.recordings)
-        yield facts(
-            [("Case reference", details.reference), ("Analyst", details.analyst), ("Date", date)]
-            + [("Recording", recordings), ("Question", question)]
-        )
-        if self.propositions:
-            yield Heading(text="Propositions")
-            yield facts(zip(("H1", "H2"), map(self._proposition, (self.propositions.h1, self.propositions.h2))))
-        yield Heading(text="Conclusion")
-        yield Paragraph(text=wording.headline(result, scale_of(file)), style="lead")
-        yield from (Paragraph(text=each, style="caution") for each in wording.cautions(result))
-        earlier = sum(entry.text.startswith(RESULT_SEEN) for entry in file.log) - 1
-        if earlier > 0:
-            text = (
-                f"This case's log lists {earlier} earlier result{'s' * (earlier > 1)}, with other questions or "
-                "settings."
-            )
-            yield Paragraph(text=text, style="caution")
-        if result.status != "ok":
-            return
-        if qualifications := wording.qualifications(result):
-            yield Paragraph(text=" ".join(qualifications))
-        if result.conclusion:
-            yield figure(
-                evidence_figure(result, file),
-                "Each kind of evidence on one axis: a log LR of 1 is a ratio of 10, and 2 is 100. All come from "
-                "the same speech, so they are fused and never multiplied. The conclusion is the combined evidence.",
-            )
-            yield from (Paragraph(text=each) for each in wording.disagreements(result))
-        else:
-            yield figure(
-                figures.bars(wording.ranking(result), "log likelihood against the average L1"),
-                "The L1s by combined evidence, unbounded.",
-            )
-        read = bool(self.reference.meta.words)
-        manner = "read a text aloud, and spontaneous speech was not tested" if read else "were recorded elsewhere"
-        yield Paragraph(
-            text=(
-                "A likelihood ratio (LR) says how much more probable the findings are under one proposition than "
-                "under the other. It does not say how probable either proposition is, and an L1 is not a "
-                "nationality or an origin. Validation could not match the manner of speaking, the room or the "
-                f"microphone: the reference speakers {manner}."
-            )
-        )
-        yield from (Paragraph(text=each, style="small") for each in result.notes)
-
-    def _proposition(self, weights: np.ndarray) -> str:
-        members = {l1: weight for l1, weight in zip(self.reference.meta.l1s, weights) if weight}
-        text = f"The speaker's first language is {wording.either(list(members))}"
-        if len(members) == 1:
-            return f"{text}."
-        equal = len(set(members.values())) == 1
-        return (
-            f"{text}, with "
-            f"{'equal weights' if equal else 'weights ' + ', '.join(f'{w:.2g}' for w in members.values())}."
-        )
 
     def evidence(self) -> Iterator[Block]:
         result, names = self.result, ordered(self.result)
@@ -248,13 +168,13 @@ class _Report:
             return
         groups = [population_group(name, side, MONOPHTHONGS, "normalised") for name, side in self.sides.items()]
         yield Heading(text="Vowels")
-        yield figure(
+        yield figures.captioned(
             figures.vowel_space(groups, [questioned], style="contours", units="normalised", overlaid=False),
             "The questioned speaker's monophthongs (small symbols) over each population. Bold symbols are the "
             "population's means, and each outline holds two thirds of the density of its speakers' means. Single "
             "tokens scatter more, and any that lie far outside are not drawn.",
         )
-        yield figure(
+        yield figures.captioned(
             figures.vowel_densities(groups, [questioned], units="normalised"),
             "Densities of speakers' mean F1, F2 and duration by vowel. Ticks are the questioned tokens, triangles "
             "their mean.",
@@ -310,7 +230,7 @@ class _Report:
         )
         methods = methods_of([SYSTEMS[name] for name in SYSTEMS if name in result.systems])
         trials = fusion_of(self.reference, self.condition, methods, result.scores.member).trials(self.propositions)
-        yield figure(
+        yield figures.captioned(
             figures.tippett(
                 {"": trials}, ("H1 true: at or below", "H2 true: at or above"), result.conclusion.unbounded_log10_lr
             ),

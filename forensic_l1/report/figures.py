@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from forensic_l1.evidence.metrics import Trials
 from forensic_l1.evidence.verbal import Scale
 from forensic_l1.inputs.phones import IPA
+from forensic_l1.report import document
 from forensic_l1.report.vowel_shapes import COLOURS, Group, Style, Units, axis_label, density_rows, in_view
 
 WIDTH_IN = 6.7
@@ -53,6 +54,11 @@ def encoded(figure: Figure, form: str = "svg") -> bytes:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
         figure.savefig(buffer := io.BytesIO(), format=form, dpi=300, metadata=metadata)
     return buffer.getvalue()
+
+
+def captioned(figure: Figure, caption: str) -> document.Figure:
+    """A figure as a block of a report."""
+    return document.Figure(svg=encoded(figure).decode(), caption=caption)
 
 
 def panels(

@@ -9,7 +9,6 @@ from forensic_l1.evidence import metrics
 from forensic_l1.inputs.phones import sound_name
 from forensic_l1.reference.papers import FEATURES, PAPER_VOWELS, UBM, GmmPaper
 from forensic_l1.report import figures
-from forensic_l1.report.case_report import figure
 from forensic_l1.report.document import Block, Heading, Paragraph, table
 from forensic_l1.report.validation_report import confusion_table
 from forensic_l1.report.vowel_shapes import Group, Sample
@@ -74,10 +73,10 @@ def vowel_paper_report(tokens: pd.DataFrame, likelihoods: pd.DataFrame) -> tuple
         Heading(text="Classification rates"),
         table(("L1", "Ours", "Published"), [*rows, ("Mean", percent(rates.mean(axis=1).mean()), "20.0%")], "wrr"),
         Heading(text="Densities"),
-        figure(
+        figures.captioned(
             figures.vowel_densities(groups, [], units="Hz", measures=(0, 1)), "Figure 1. Raw F1 and F2 by vowel and L1."
         ),
-        figure(
+        figures.captioned(
             figures.vowel_densities(groups, [], units="Hz", measures=(2,)), "Figure 2. Raw duration by vowel and L1."
         ),
         Heading(text="Vowels and mistakes"),

@@ -11,7 +11,6 @@ from forensic_l1.reference.fusion import Fusion
 from forensic_l1.reference.store import Reference
 from forensic_l1.reference.validation import LISTED, Figures, Pair, Validation, fusions_in
 from forensic_l1.report import figures
-from forensic_l1.report.case_report import figure
 from forensic_l1.report.document import Block, Heading, Paragraph, Table, table
 from forensic_l1.report.wording import l1_label, percent, signed
 from forensic_l1.systems import COMBINED, title_of
@@ -97,7 +96,7 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
         yield Heading(text=title_of(name), level=2)
         yield confusion_table(validation.confusions[name], validation.l1s)
     trials = {title_of(name): _all_pairs(fusions[name]) for name in shown}
-    yield figure(
+    yield figures.captioned(
         figures.tippett(trials, ("true L1 against a wrong one", "wrong L1 against the true one")),
         "All pairs, before bounding.",
     )

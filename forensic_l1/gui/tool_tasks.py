@@ -1,0 +1,63 @@
+"""The worker's tasks that need no open case: signatures, references and the encoder's model."""
+
+from pathlib import Path
+
+from forensic_l1.measure import encoder_model
+from forensic_l1.parallel import Progress
+
+
+def sign(progress: Progress, folder: Path, key: Path, passphrase: str, timestamp_url: str) -> str:
+    from forensic_l1.report.signing import sign_folder
+
+    progress("Signing", 0)
+    return (
+        f"Signed {folder}. Certificate SHA-256: "
+        f"{sign_folder(folder, key=key, passphrase=passphrase, timestamp_url=timestamp_url or None)}"
+    )
+
+
+def create_key(progress: Progress, path: Path, name: str, passphrase: str) -> str:
+    from forensic_l1.report import keys
+
+    progress("Making the key", 0)
+    return (
+        f"Keep {path} secret. Give {keys.create_key(path, name=name, passphrase=passphrase)} to those who verify "
+        "your reports."
+    )
+
+
+def verify(progress: Progress, path: Path, trust: list[Path]) -> tuple[bool, list[str]]:
+    from forensic_l1.report import verifying
+
+    progress("Checking the signatures", 0)
+    verdict = verifying.verify(path, trust=trust)
+    return verdict.ok, verdict.lines()
+
+
+def disclose(progress: Progress, folder: Path, archive: Path, audio: bool) -> str:
+    from forensic_l1.report import disclosure
+
+    progress("Packing the archive", 0)
+    disclosure.disclose(folder, archive, audio=audio)
+    return f"Wrote {archive}, {'with' if audio else 'without'} the audio."
+
+
+def build_reference(progress: Progress, folder: Path, out: Path, where: list[str], quick: bool) -> Path:
+    from forensic_l1.reference import build
+
+    recipe = build.Recipe(where=where)
+    build.build_reference([folder], out, recipe.quick() if quick else recipe, progress)
+    return out
+
+
+def validate_reference(progress: Progress, reference: Path | None, out: Path) -> Path:
+    from forensic_l1.report import validating
+
+    validating.validate([], out, reference=reference, progress=progress)
+    return out / validating.VALIDATION_HTML
+
+
+def install_model(progress: Progress, folder: Path) -> str:
+    progress("Copying the encoder's model", 0)
+    encoder_model.install_model(folder)
+    return "The encoder's model is installed."

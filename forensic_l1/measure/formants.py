@@ -21,7 +21,10 @@ _TRIAL_VOWELS = 40
 _CEILING_PER_F3 = 2.05
 """A uniform tube has F3 at half the frequency that separates F5 from F6."""
 _TOKEN_STEPS_HZ = (0, -250, 250, -500, 500)
-_TELEPHONE_CEILING_HZ = 3500
+_TELEPHONE_CEILING_HZ = 3700
+_TELEPHONE_STEPS = ((0, 3.5), (0, 3.0), (200, 3.5), (-400, 3.5))
+"""Of the ceiling, with the number of formants. A fourth formant would fall between F1 and F2 of a front vowel."""
+_NARROW_CEILINGS_HZ = 4000
 _DOUBTFUL_SPREAD = 0.15
 _DOUBTFUL_BANDWIDTH_HZ = 900
 
@@ -80,8 +83,8 @@ def speaker_ceiling(samples: Array, vowel_times_s: Array, *, narrowband: bool) -
 
 def candidate_settings(ceiling_hz: float) -> list[Setting]:
     """The settings to try for each vowel, the speaker's own first."""
-    if ceiling_hz <= _TELEPHONE_CEILING_HZ:
-        return [Setting(ceiling_hz, count) for count in (4.0, 3.5, 4.5)]
+    if ceiling_hz <= _NARROW_CEILINGS_HZ:
+        return [Setting(ceiling_hz + step, count) for step, count in _TELEPHONE_STEPS]
     return [Setting(ceiling_hz + step) for step in _TOKEN_STEPS_HZ]
 
 

@@ -6,6 +6,7 @@ import synth
 from forensic_l1 import measure_phones
 from forensic_l1.inputs.audio import read_audio
 from forensic_l1.measure.formants import Setting, candidate_settings, formants_at, measure_formants, speaker_ceiling
+from forensic_l1.reference.channels import telephone
 
 
 def test_formants_equal_praats_at_the_same_settings(recording):
@@ -32,6 +33,15 @@ def test_a_synthetic_vowel_gives_its_formants(formants):
     found = measure_formants(samples, np.array([0.3]), np.array([0.5]), candidate_settings(ceiling_hz))
     assert [found[name][0] for name in ("f1_hz", "f2_hz", "f3_hz")] == pytest.approx(formants, rel=0.05)
     assert found["doubt"][0] == ""
+
+
+@pytest.mark.parametrize("formants", [(420, 2700, 3300), (480, 2300, 3000), (750, 1150, 2500), (450, 1000, 2500)])
+def test_the_telephone_band_adds_no_formant_between_f1_and_f2(formants):
+    samples = synth.utterance([("a", [("AA1", synth.vowel(formants, 0.2, pitch=210))])])[0]
+    ceiling_hz = speaker_ceiling(samples, np.array([0.4]), narrowband=True)
+    call = telephone(samples, "G.711 A-law")
+    found = measure_formants(call, np.array([0.3]), np.array([0.5]), candidate_settings(ceiling_hz))
+    assert [found["f1_hz"][0], found["f2_hz"][0]] == pytest.approx(formants[:2], rel=0.1)
 
 
 def test_women_get_higher_ceilings_than_men(shared):

@@ -11,8 +11,9 @@ from forensic_l1.case.material import Material
 from forensic_l1.case.measuring import Measured
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.audio import RATE_HZ
-from forensic_l1.inputs.phones import VOWELS, sound_name
-from forensic_l1.measure.tokens import APPROXIMANTS, NO_FORMANTS, measure_tokens, unusable
+from forensic_l1.inputs.phones import sound_name
+from forensic_l1.measure.cues import FORMANT_SOUNDS
+from forensic_l1.measure.tokens import NO_FORMANTS, measure_tokens, unusable
 
 ANALYST = "analyst: "
 _MIN_LENGTH_S = 0.005
@@ -25,7 +26,7 @@ def propose(tokens: pd.DataFrame, recording: int, row: int, values: dict[str, fl
     token = tokens.iloc[row]
     if not reason.strip():
         raise InputError("Every correction needs a reason.")
-    if any(name.endswith("_hz") for name in values) and token.sound not in (*VOWELS, *APPROXIMANTS):
+    if any(name.endswith("_hz") for name in values) and token.sound not in FORMANT_SOUNDS:
         raise InputError("Only vowels and approximants have formants to correct.")
     for name, value in values.items():
         low, high = _CEILING_RANGE_HZ if name == "ceiling_hz" else _FORMANT_RANGE_HZ

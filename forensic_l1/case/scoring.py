@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from forensic_l1.case.corrections import ANALYST
 from forensic_l1.case.file import Scores
@@ -52,6 +53,7 @@ def speech_in(measured: Measured) -> Speech:
     return Speech.join(parts)
 
 
+@threadpool_limits.wrap(1, "blas")
 def score_case(measured: Measured, reference: Reference, systems: Sequence[System]) -> Scored:
     if measured.refusal:
         raise NoResult(measured.refusal)

@@ -22,9 +22,6 @@ class Banner(QFrame):
         self.show()
 
     def warn(self, text: str) -> None:
-        """Errors name the command line's options, which the window has as controls above the signal."""
-        for option in (" (--channel)", " (--speaker)"):
-            text = text.replace(option, " above the waveform")
         self.tell(text, "caution")
 
 

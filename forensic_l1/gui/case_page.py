@@ -68,6 +68,7 @@ class CasePage(QWidget):
         self.reference = label(role="faint")
         self.bounds = label(role="lead")
         self.show_results = button("Show the result", self.results_wanted.emit, "primary", "Ctrl+R")
+        self.rank = button("Rank the L1s, with no conclusion", self.results_wanted.emit)
         review = button(
             "Review the tokens first",
             self.review_wanted.emit,
@@ -83,7 +84,7 @@ class CasePage(QWidget):
                 button("References…", self.references_wanted.emit),
             ),
         )
-        right = column(lists, self.bounds, row(STRETCH, review, self.show_results), grow=lists)
+        right = column(lists, self.bounds, row(self.rank, STRETCH, review, self.show_results), grow=lists)
         self.setLayout(layout := row(holder(left, width=480), right, grow=right))
         layout.setSpacing(14)
         session.opened.connect(self._opened)
@@ -121,7 +122,7 @@ class CasePage(QWidget):
         assert meta is not None
         counts = [(f"{l1_label(l1)} ({sum(each.l1 == l1 for each in meta.speakers)})", l1) for l1 in meta.l1s]
         self.h1.fill(counts, names_in(file.h1))
-        self.h2.fill([("Any other L1", REST), *counts], names_in(file.h2))
+        self.h2.fill([*counts, ("Any L1 outside H1", REST)], names_in(file.h2))
         chosen = [
             name
             for name in meta.systems
@@ -154,9 +155,10 @@ class CasePage(QWidget):
 
     def _ask_for_bounds(self) -> None:
         file = self.session.file
-        self.show_results.setText("Show the result" if file.h1 or file.h2 else "Rank the L1s, with no conclusion")
-        self.show_results.setEnabled(bool(file.h1) == bool(file.h2))
+        self.rank.setVisible(not file.h1 and not file.h2)
+        self.show_results.setEnabled(bool(file.h1 and file.h2))
         if file.h1 and file.h2:
+            self.bounds.setText("Working out how much the reference can support…")
             self.session.worker.ask(
                 "largest_lrs", self.session.case, done=self.bounds.setText, failed=self.bounds.setText
             )

@@ -20,6 +20,7 @@ from forensic_l1.gui.widgets import button, column, label, row
 from forensic_l1.inputs.audio import SUFFIXES
 
 RECORDINGS = f"Recordings ({' '.join('*' + each for each in sorted(SUFFIXES))});;All files (*)"
+_PATHS = ("file", "folder")
 
 
 def pick_file(parent: QWidget, title: str, kinds: str = "") -> Path | None:
@@ -69,6 +70,9 @@ class Form(QDialog):
         self.editors = [self._editor(form, each) for each in fields]
         self.setLayout(column(label(explanation), form, self.buttons))
         self._check()
+        # Files that were filled in already are passed over.
+        wanted = (editor for editor, each in zip(self.editors, fields) if each.kind not in _PATHS or not each.value)
+        next(wanted, self.buttons).setFocus()
 
     def _editor(self, form: QFormLayout, field: Field) -> QLineEdit | QPlainTextEdit | QCheckBox:
         if field.kind == "tick":
@@ -84,7 +88,7 @@ class Form(QDialog):
             editor.setText(field.value)
             editor.setEchoMode(QLineEdit.EchoMode.Password if field.kind == "secret" else QLineEdit.EchoMode.Normal)
         editor.textChanged.connect(self._check)
-        if isinstance(editor, QLineEdit) and field.kind in ("file", "folder"):
+        if isinstance(editor, QLineEdit) and field.kind in _PATHS:
             pick = pick_file if field.kind == "file" else pick_folder
             browse = button("Browse…", lambda: editor.setText(str(pick(self, field.name) or editor.text())))
             form.addRow(field.name, row(editor, browse))

@@ -29,7 +29,7 @@ class EvidencePage(QWidget):
         self.bars, self.tippett = pg.PlotWidget(), pg.PlotWidget()
         self.bars.setAccessibleName("Log LR of each system")
         self.tippett.setAccessibleName("Tippett plot")
-        self.tippett.addLegend(offset=(4, 4), verSpacing=-6)
+        self.tippett.addLegend(offset=(4, -16), verSpacing=-6)
         self.system = combo("System to explain", [], self._fill_tab)
         self.terms = named(QTreeWidget(columnCount=2), "Terms of the log LR")
         self.terms.setHeaderLabels(["Sound and measurement (click to hear it)", "log LR"])
@@ -154,7 +154,7 @@ class EvidencePage(QWidget):
     def _fill_pairwise(self, result: Result, system: SystemResult) -> None:
         table = system.pairwise
         rows = [[l1_label(a), *(signed(table[a][b], 1) if a != b else "" for b in table)] for a in table]
-        self.pairwise.fill(["Row against", *(l1_label(l1)[:4] for l1 in table)], rows, stretch=None)
+        self.pairwise.fill(["Row against", *map(wording.short_label, table)], rows, stretch=None)
         for i, a in enumerate(table):
             for j, b in enumerate(table, 1):
                 colour = QColor(self.theme.series[int(table[a].get(b, 0) < 0)])
@@ -172,7 +172,7 @@ class EvidencePage(QWidget):
                 percent(p.h2_misleading),
             )
             + (" to ".join(map(signed, p.log10_bounds)),)
-            for name in ordered(result)[::-1]
+            for name in ordered(result)
             if (p := result.systems[name].performance)
         ]
         self.validation.fill(("System", "Cllr", "95% interval", "Wrong, H1 true", "Wrong, H2 true", "Bounds"), rows)
@@ -194,7 +194,7 @@ class EvidencePage(QWidget):
                     result.conclusion.unbounded_log10_lr,
                     pen=self.theme.text,
                     label="this case",
-                    labelOpts={"color": self.theme.text},
+                    labelOpts={"color": self.theme.text, "position": 0.3, "fill": self.theme.base},
                 ),
                 ignoreBounds=False,
             )

@@ -1,11 +1,15 @@
 """The window's slow work. It runs in another process, because Parselmouth holds the GIL."""
 
+import re
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.synchronize import Event
 
 from forensic_l1.errors import InputError, message_of
+
+_OPTIONS = re.compile(r" \(--(channel|speaker)\)")
+"""Errors name the command line's options, which the window has as controls."""
 
 
 class Cancelled(BaseException):
@@ -31,7 +35,7 @@ def serve(connection: Connection, cancel: Event) -> None:
             except Cancelled:
                 reply = ("cancelled", None)
             except (InputError, OSError) as error:
-                reply = ("failed", message_of(error))
+                reply = ("failed", _OPTIONS.sub(" above the waveform", message_of(error)))
             except Exception as error:
                 traceback.print_exc()
                 reply = (

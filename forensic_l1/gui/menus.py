@@ -78,7 +78,7 @@ def add_menus(window: "Window") -> list[QAction]:
     _add(extras, "Install the encoder's &model from a folder…", tools.install_model)
     extras.addSeparator()
     _add(extras, "Create a signing &key…", tools.create_key)
-    _add(extras, "&Sign a report…", tools.sign)
+    _add(extras, "&Sign a report…", lambda: tools.sign(bench.report.exported))
     _add(extras, "&Verify a report…", tools.verify)
     _add(about, "&About and keys", window.about, "F1")
     return with_case

@@ -13,6 +13,7 @@ from forensic_l1.gui.session import Session
 from forensic_l1.gui.tools import Tools
 from forensic_l1.gui.widgets import button, column, holder, label, named, row
 from forensic_l1.report.laboratory import load_laboratory
+from forensic_l1.report.outputs import PDF, is_signed
 
 
 class ReportPage(QWidget):
@@ -53,7 +54,14 @@ class ReportPage(QWidget):
         self._pause.timeout.connect(self.preview)
         session.opened.connect(self._opened)
         session.viewed.connect(self.preview)
+        session.changed.connect(self._outdate)
+        tools.laboratory_changed.connect(self._outdate)
         tools.laboratory_changed.connect(self.preview)
+        tools.signed.connect(self.preview)
+
+    def _outdate(self) -> None:
+        """What is signed or disclosed from here must be what the preview shows."""
+        self._exported(None)
 
     def _opened(self) -> None:
         self._exported(None)
@@ -75,7 +83,9 @@ class ReportPage(QWidget):
         self.editors["declaration"].setPlaceholderText(load_laboratory().declaration)
         ready = self.session.view.result is not None
         self.export.setEnabled(ready)
-        if ready:
+        if self.exported and is_signed(self.exported):
+            self._show((self.exported / PDF).read_bytes())
+        elif ready:
             self._exported(self.exported)
             self.session.worker.ask("preview_report", self.session.case, done=self._show)
         else:
@@ -95,16 +105,20 @@ class ReportPage(QWidget):
         if self.session.view.result is None or self.session.folder is None:
             self.session.problem.emit("Show the result before you export the report.")
         elif out := dialogs.pick_new(self, "Name a new folder for the report", self.session.folder / "report"):
-            self.session.worker.ask(
-                "export_report", self.session.case, out, self.clips.isChecked(), done=self._exported
-            )
+            case = self.session.case
+
+            def done(folder: Path) -> None:
+                self.session.notice.emit(f"The report is in {folder}")
+                self._exported(folder if self.session.file == case.file else None)
+
+            self.session.worker.ask("export_report", case, out, self.clips.isChecked(), done=done)
 
     def _exported(self, folder: Path | None) -> None:
         self.exported = folder
         self.state.setText(
-            f"Last exported to {folder}"
+            f"Exported as '{folder.name}'. After any change, export it again."
             if folder
-            else "The report is exported as HTML and PDF, and is a draft until signed."
+            else "Export the report as HTML and PDF, then sign it."
         )
         for each in self.afterwards:
             each.setEnabled(folder is not None)

@@ -15,6 +15,7 @@ from forensic_l1.gui.dialogs import Field
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.widgets import STRETCH, Grid, button, column, combo, holder, label, named, row
 from forensic_l1.inputs.phones import IPA, VOWELS
+from forensic_l1.measure.cues import FORMANT_SOUNDS
 from forensic_l1.storage import Array
 
 Index = QModelIndex | QPersistentModelIndex
@@ -50,7 +51,7 @@ class TokenModel(QAbstractTableModel):
 
     def show(self, tokens: pd.DataFrame, which: str) -> None:
         table = tokens.reindex(columns=[*_COLUMNS, "excluded", "doubt"])
-        excluded, doubt = (table[name].fillna("").to_numpy(object) for name in ("excluded", "doubt"))
+        excluded, doubt = (table[name].to_numpy(object, na_value="") for name in ("excluded", "doubt"))
         self._excluded = excluded != ""
         keep = dict(
             zip(_FILTERS, (np.ones(len(table), bool), table.sound.isin(VOWELS).to_numpy(), doubt != "", self._excluded))
@@ -170,8 +171,11 @@ class ReviewPage(QWidget):
 
     def _follow(self) -> None:
         selected = self.session.selected
-        for each in self.edits.values():
-            each.setEnabled(selected is not None)
+        tokens = self.session.view.tokens
+        sound = tokens.sound[selected] if selected in tokens.index else None
+        for text, each in self.edits.items():
+            of_formants = any(name.endswith("_hz") for name in _EDITS[text])
+            each.setEnabled(sound in FORMANT_SOUNDS if of_formants else sound is not None)
         self._following = True
         self.table.clearSelection()
         for place in np.flatnonzero(self.model.rows == selected).tolist():
@@ -180,7 +184,7 @@ class ReviewPage(QWidget):
         self._following = False
 
     def edit(self, action: str) -> None:
-        if (selected := self.session.selected) is None:
+        if (selected := self.session.selected) is None or not self.edits[action].isEnabled():
             return
         token, names = self.session.view.tokens.loc[selected], _EDITS[action]
         shown = {

@@ -138,7 +138,7 @@ class SignalView(QWidget):
     def _ask_for_track(self) -> None:
         tokens = self.session.tokens_of(self.number)
         if self.sound and self.plot.formants.isVisible() and self.session.folder:
-            ceiling_hz = tokens.speaker_ceiling_hz.iloc[0] if "speaker_ceiling_hz" in tokens else 5500
+            ceiling_hz = tokens.speaker_ceiling_hz.iloc[0] if "speaker_ceiling_hz" in tokens else None
             self.session.worker.ask(
                 "formant_track", self.sound.samples, *self.plot.window_s, ceiling_hz, done=self.plot.set_track
             )

@@ -14,6 +14,7 @@ from forensic_l1.case.analysis import Analysis, evaluate, propositions_of
 from forensic_l1.case.file import EVIDENCE
 from forensic_l1.case.folder import Case, admit, admit_recording, case_in, copy_evidence, new_case, open_case, save_case
 from forensic_l1.case.listing import measure_recording
+from forensic_l1.case.material import Material
 from forensic_l1.case.measuring import Measured, measure_case
 from forensic_l1.case.scoring import score_case
 from forensic_l1.case.tokens import csv_bytes, normalised, token_rows
@@ -23,8 +24,9 @@ from forensic_l1.gui.messages import Sound, View, VowelPlot
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
 from forensic_l1.inputs.textgrids import list_speakers, write_textgrid
 from forensic_l1.measure import encoder_model
-from forensic_l1.measure.formants import Setting, candidate_settings, formants_at
+from forensic_l1.measure.formants import candidate_settings, formants_at, speaker_ceiling
 from forensic_l1.measure.spectra import HOP, excerpt
+from forensic_l1.measure.take import Take
 from forensic_l1.parallel import Progress
 from forensic_l1.reference.conditions import band_of
 from forensic_l1.reference.fusion import fusion_of, methods_of
@@ -125,14 +127,17 @@ def load_sound(progress: Progress, case: Case, number: int) -> Sound | None:
     return Sound(path, peaks, audio.channels, speakers)
 
 
-def formant_track(progress: Progress, samples: Path, start_s: float, end_s: float, ceiling_hz: float) -> Array:
-    """Rows of time and F1 to F3, where the sound is loud enough to have any."""
+def formant_track(progress: Progress, samples: Path, start_s: float, end_s: float, ceiling_hz: float | None) -> Array:
+    """Rows of time and F1 to F3, where the sound is loud enough. With no ceiling, one is chosen from this stretch."""
     first = max(0, int(start_s * RATE_HZ))
     piece = np.load(samples, mmap_mode="r")[first : int(end_s * RATE_HZ)].astype(np.float32)
     times_s = np.arange(0, len(piece) / RATE_HZ, max(0.008, (end_s - start_s) / 300))
     levels = np.array([excerpt(piece, int(at * RATE_HZ) - 200, int(at * RATE_HZ) + 200).std() for at in times_s])
     times_s = times_s[levels > 0.08 * levels.max(initial=1)]
-    setting = Setting(ceiling_hz, candidate_settings(ceiling_hz)[0].formants)
+    if ceiling_hz is None:
+        take = Take(piece)
+        ceiling_hz = speaker_ceiling(piece, times_s, narrowband=take.quality(take.unlabelled()).narrowband)
+    setting = candidate_settings(ceiling_hz)[0]
     return np.column_stack([times_s + first / RATE_HZ, formants_at(piece, times_s, [setting])[0, :, :3]])
 
 
@@ -142,7 +147,7 @@ def view_case(progress: Progress, case: Case, with_result: bool) -> View:
     if measured is not None:
         summary = [
             f"{each.name}: {each.quality.speech_s:.0f} s of speech, bandwidth {each.quality.bandwidth_hz:.0f} Hz, "
-            f"{each.quality.snr_db:.0f} dB above the noise. Phones from: {each.source}. {' '.join(each.notes)}"
+            f"{each.quality.snr_db:.0f} dB above the noise. {_phones_from(each)} {' '.join(each.notes)}"
             for each in measured.materials
         ] + [*measured.notes, measured.refusal]
     text = "\n".join(filter(None, map(str.strip, summary)))
@@ -155,6 +160,12 @@ def view_case(progress: Progress, case: Case, with_result: bool) -> View:
     return View(analysis.tokens, text, analysis.result, trials)
 
 
+def _phones_from(material: Material) -> str:
+    if material.phones == "none":
+        return "There is no text. A transcript or a TextGrid would add the phonetic evidence."
+    return f"The phones are from {material.source}."
+
+
 def largest_lrs(progress: Progress, case: Case) -> str:
     """What the reference could support at most. It reveals nothing about the speaker."""
     reference = case.reference()
@@ -164,9 +175,11 @@ def largest_lrs(progress: Progress, case: Case) -> str:
         return ""
     methods, matched = methods_of(systems), "at best"
     if measured := _measured.get(_key(case)):
-        with suppress(NoResult):
+        try:
             scores = score_case(measured, reference, systems).scores
-            condition, methods, matched = scores.condition, tuple(scores.methods), "for this material"
+        except NoResult as refusal:
+            return f"No likelihood ratio can be given. {refusal}"
+        condition, methods, matched = scores.condition, tuple(scores.methods), "for this material"
     performance = fusion_of(reference, condition, methods).performance(propositions)
     if not performance.informative:
         return (

@@ -70,10 +70,13 @@ def apply_theme(name: str) -> Theme:
         QLabel[role=lead], QFrame[role=lead] {{ background: {theme.lead}; border-left: 4px solid {theme.accent}; }}
         QLabel[role=caution], QFrame[role=caution] {{ background: {theme.caution}; border-left: 4px solid #c26a00; }}
         QLabel[role=lead], QLabel[role=caution] {{ padding: 6px; }}
-        QPushButton[role=primary]:enabled {{
-            background: {theme.accent}; color: white; font-weight: 600; border: 1px solid {theme.accent};
-            border-radius: 3px; padding: 5px 14px;
+        QListView::indicator:unchecked, QCheckBox::indicator:unchecked {{
+            width: 11px; height: 11px; border: 1px solid {theme.faint}; border-radius: 2px;
         }}
+        QPushButton[role=primary] {{
+            font-weight: 600; border: 1px solid {theme.faint}; border-radius: 3px; padding: 5px 14px;
+        }}
+        QPushButton[role=primary]:enabled {{ background: {theme.accent}; color: white; border-color: {theme.accent}; }}
         QPushButton[role=primary]:focus {{ border: 1px solid {theme.text}; }}
         """)
     return theme

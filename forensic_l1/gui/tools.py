@@ -14,6 +14,7 @@ from forensic_l1.report.laboratory import load_laboratory, read_logo, save_labor
 
 class Tools(QObject):
     laboratory_changed = Signal()
+    signed = Signal()
 
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
@@ -46,7 +47,12 @@ class Tools(QObject):
         explanation = "Use your laboratory's key, or make one with Tools > Create a signing key."
         if answers := dialogs.ask(self.window, "Sign a report", explanation, *fields, accept="Sign"):
             self._key = answers[1]
-            self._run("sign", Path(answers[0]), Path(answers[1]), answers[2], answers[3].strip())
+            arguments = (Path(answers[0]), Path(answers[1]), answers[2], answers[3].strip())
+            self.session.worker.ask("sign", *arguments, done=self._signed)
+
+    def _signed(self, message: str) -> None:
+        self.session.notice.emit(message)
+        self.signed.emit()
 
     def verify(self) -> None:
         fields = (

@@ -103,10 +103,12 @@ class VowelPage(QWidget):
         if self.isVisible() and len(self.session.view.tokens):
             self.look.setEnabled(self.arrangement.currentData() != "densities")
             choices = (tuple(self.vowels.currentData().split()), self.units.currentData(), self.look.currentData())
+            # H1 comes first, so that it has the same colour as in the evidence.
+            l1s = sorted(self.l1s.ticked(), key=lambda l1: l1 not in names_in(self.session.file.h1))
             self.session.worker.ask(
                 "vowel_plot",
                 self.session.case,
-                self.l1s.ticked()[:_MOST_L1S],
+                l1s[:_MOST_L1S],
                 *choices,
                 self.other,
                 done=self._draw,

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QSize, QTimer
+from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -26,6 +26,7 @@ from forensic_l1.storage import config_folder, resource
 
 TITLE = "Forensic L1"
 _MOST_RECENT = 8
+_SIZE = QSize(1440, 900)
 _TEXT_ROLES = {".textgrid": "textgrid", ".txt": "transcript", ".lab": "transcript"}
 
 
@@ -47,7 +48,10 @@ class Window(QMainWindow):
         self.case_actions = add_menus(self)
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        room = self.screen().availableSize()
+        self.resize(_SIZE.boundedTo(room * 0.9))
+        if self.size() != _SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.worker.failed.connect(self.banner.warn)
         self.worker.cancelled.connect(lambda: self.banner.tell("Cancelled. Press F5 to measure the case again."))
         self.session.problem.connect(self.banner.warn)

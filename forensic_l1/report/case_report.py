@@ -247,7 +247,7 @@ class _Report:
             pairwise = self.result.systems[name].pairwise
             yield Heading(text=title_of(name), level=2)
             yield Table(
-                header=["", *(l1_label(l1)[:4] for l1 in pairwise)],
+                header=["", *map(wording.short_label, pairwise)],
                 rows=[[l1_label(a), *(signed(pairwise[a][b]) if a != b else "" for b in pairwise)] for a in pairwise],
                 shades=[
                     [0, *(round(float(np.clip(pairwise[a].get(b, 0) / 2, -1, 1)), 2) for b in pairwise)]

@@ -12,7 +12,7 @@ from forensic_l1.reference.store import Reference
 from forensic_l1.reference.validation import LISTED, Figures, Pair, Validation, fusions_in
 from forensic_l1.report import figures
 from forensic_l1.report.document import Block, Heading, Paragraph, Table, table
-from forensic_l1.report.wording import l1_label, percent, signed
+from forensic_l1.report.wording import l1_label, percent, short_label, signed
 from forensic_l1.systems import COMBINED, title_of
 
 _TASKS = {LISTED: "The listed L1s", "five": "The vowel paper's five L1s", "all": "The listed L1s and 'other'"}
@@ -20,7 +20,7 @@ _TASKS = {LISTED: "The listed L1s", "five": "The vowel paper's five L1s", "all":
 
 def confusion_table(counts: Sequence[Sequence[int]], l1s: Sequence[str]) -> Table:
     return Table(
-        header=["", *(l1_label(l1)[:4] for l1 in l1s)],
+        header=["", *map(short_label, l1s)],
         rows=[[l1_label(l1), *(str(count or "") for count in row)] for l1, row in zip(l1s, counts)],
         shades=[[0, *(round((count / max(sum(row), 1)) ** 0.5, 2) for count in row)] for row in counts],
         columns="l" + "r" * len(l1s),

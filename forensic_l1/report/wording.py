@@ -21,6 +21,11 @@ def l1_label(l1: str) -> str:
     return l1 if l1 == OTHER else l1.title()
 
 
+def short_label(l1: str) -> str:
+    """For the heading of a narrow column."""
+    return l1_label(l1) if len(l1) <= 5 else l1_label(l1)[:4]
+
+
 def either(l1s: Sequence[str]) -> str:
     *others, last = map(l1_name, l1s)
     return f"{', '.join(others)} or {last}" if others else last

@@ -34,7 +34,7 @@ class Shapes(PooledMethod):
 class Distances:
     """Huckvale's ACCDIST. Tables are z-scored within the speaker, so that voice and channel cancel."""
 
-    measurements: tuple[str, ...] = ("distance to the speaker's other sounds",)
+    measurements: tuple[str, ...] = ("ACCDIST distances",)
 
     def __init__(self, name: str, solver: learners.DualSolver) -> None:
         self.name, self.solver = name, solver

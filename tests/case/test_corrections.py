@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import NO_ENCODER
-from threadpoolctl import threadpool_limits
 
 from forensic_l1 import InputError
 from forensic_l1.case import corrections, log
@@ -53,7 +52,6 @@ def test_withdrawing_a_blind_correction_after_a_result_does_not_change_the_concl
     assert corrections.add_correction(withdrawn, correction).corrections == file.corrections
 
 
-@threadpool_limits.wrap(1, "blas")
 def scored(start, changes, **fresh):
     case, measured, tokens, _ = start
     made = [corrections.propose(tokens, 0, row, values, "checked") for row, values in changes]

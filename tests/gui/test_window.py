@@ -144,9 +144,15 @@ def test_from_a_recording_to_a_signed_report(analyst, recording, tmp_path, comma
         text in page for text in ("My opinion.", "creaky", "a click", "after results were seen", "&lt;b&gt;2027/1")
     )
 
+    assert "DRAFT" not in bench.report.document.getAllText(0).text()
+
     analyst.key(Qt.Key.Key_S)
     assert command("analyse", tmp_path / "case", "--out", tmp_path / "cli", "--no-report")[0] == 0
     assert json.loads((tmp_path / "cli" / "result.json").read_text()) == session.view.result.model_dump(mode="json")
+
+    bot.keyClicks(bench.report.editors["opinion"], " Second thoughts.")
+    assert not any(each.isEnabled() for each in bench.report.afterwards), "an outdated export could be signed"
+    analyst.wait(lambda: "DRAFT" in bench.report.document.getAllText(0).text())
 
 
 def test_the_vowel_plot_and_the_signal_are_linked_and_export(analyst, recording, tmp_path):

@@ -6,6 +6,7 @@ no reference are then analysed as cases.
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,16 +14,24 @@ import numpy as np
 import pandas as pd
 import soundfile
 from common import DATA, print_table, require_data
+from scipy import signal
 
 from forensic_l1 import InputError, align, analyse
+from forensic_l1.case.folder import new_case
+from forensic_l1.case.measuring import measure_case
 from forensic_l1.case.result import Result
+from forensic_l1.case.scoring import score_case
 from forensic_l1.case.testing import summarise
+from forensic_l1.errors import NoResult
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
 from forensic_l1.measure.take import Take
 from forensic_l1.parallel import spread
 from forensic_l1.reference.channels import degrade
+from forensic_l1.reference.conditions import Condition
 from forensic_l1.reference.store import load_reference
-from forensic_l1.reference.validation import Figures, validate_reference
+from forensic_l1.reference.validation import Figures, figures_of, fusions_in, validate_reference
+from forensic_l1.storage import cache_folder
+from forensic_l1.systems import pick_systems
 
 CONDITIONS = {
     "Clean, TextGrid, the reference's text": "clean-textgrid-same-whole",
@@ -30,6 +39,7 @@ CONDITIONS = {
     "Noise at 10 dB, unseen kind": "noisy-textgrid-same-whole",
     "Telephone and noise": "call-textgrid-same-whole",
     "Transcript only": "clean-aligned-same-whole",
+    "Transcript only, in noise": "noisy-aligned-same-whole",
     "Other words, 20 s (both halves)": "clean-textgrid-other-whole",
     "Other words, 10 s (one half)": "clean-textgrid-other-half",
     "Other words, 5 s": "clean-textgrid-other-quarter",
@@ -75,7 +85,50 @@ def held_out() -> None:
     )
 
 
-def as_case(text: str | None, speech_s: float | None, channel: str, job: tuple[int, Path]) -> Result | str:
+def matched_without_text(speaker: str) -> Condition | None:
+    """The condition that an archive recording is matched to when its TextGrid is withheld."""
+    case = new_case([DATA / "archive" / f"{speaker}.ogg"])
+    bare = case.file.recordings[0].model_copy(update={"textgrid": None})
+    case = replace(case.changed(recordings=(bare,)), cache=cache_folder())
+    try:
+        return score_case(measure_case(case, threads=1), case.reference(), pick_systems(())).scores.condition
+    except NoResult:
+        return None
+
+
+def archive_without_text() -> tuple[object, ...]:
+    """Each speaker has the held-out scores of the condition that the product chose from the audio alone."""
+    reference = load_reference()
+    listed = len(reference.meta.l1s) - 1
+    rows = np.flatnonzero(reference.labels < listed)
+    matched = list(spread(matched_without_text, [reference.meta.speakers[row].name for row in rows], "No text"))
+    likelihoods, pairwise, labels = [], [], []
+    for condition in filter(None, dict.fromkeys(matched)):
+        fusion = fusions_in(reference, condition)["combined"]
+        chosen = np.isin(fusion.rows, rows[[each == condition for each in matched]])
+        likelihoods.append(fusion.held_out[chosen, :listed])
+        pairwise.append(fusion.pairwise(fusion.held_out[chosen])[:, :listed, :listed])
+        labels.append(fusion.labels[chosen])
+    figures = figures_of(*map(np.concatenate, (likelihoods, labels, pairwise)))
+    readings = sum(each.same_words for each in matched if each)
+    return "archive, no text", *cells(figures), matched.count(None), readings
+
+
+def spoilt(samples: np.ndarray, how: str, number: int) -> np.ndarray:
+    """Through a channel, or in a way that no reference was validated for."""
+    take = Take(samples)
+    speech = samples[np.repeat(take.frames_of(take.unlabelled()), 160).nonzero()]
+    if how == "clipped":
+        limit = np.percentile(np.abs(speech), 96)
+        return samples.clip(-limit, limit)
+    if how == "room":
+        # A synthetic room: reverberation as strong as the direct sound, which falls by 60 dB in 0.6 s.
+        tail = np.random.default_rng(number).standard_normal(9600) * np.geomspace(1, 1e-3, 9600)
+        return signal.fftconvolve(samples, np.append(1, tail / np.linalg.norm(tail)))[: len(samples)]
+    return degrade(samples, how, fold=number % 5, seed=number, speech=speech)
+
+
+def as_case(text: str | None, speech_s: float | None, how: str, job: tuple[int, Path]) -> Result | str:
     """Analyse a copy that is cut to `speech_s` and then degraded. `text` is the suffix of the labels to use."""
     number, path = job
     samples = read_audio(path).samples
@@ -83,8 +136,7 @@ def as_case(text: str | None, speech_s: float | None, channel: str, job: tuple[i
         copy = Path(folder) / "copy.wav"
         stretches = Take(samples).unlabelled()
         end_s = stretches.end_s[(stretches.end_s - stretches.start_s).cumsum() <= (speech_s or np.inf)].max()
-        speech = samples[np.repeat(Take(samples).frames_of(stretches), 160).nonzero()]
-        soundfile.write(copy, degrade(samples, channel, fold=number % 5, seed=number, speech=speech), RATE_HZ, "FLOAT")
+        soundfile.write(copy, spoilt(samples, how, number), RATE_HZ, "FLOAT")
         options = {"textgrid" if text == ".TextGrid" else "transcript": path.with_suffix(text)} if text else {}
         try:
             if speech_s and text == ".txt":
@@ -105,6 +157,9 @@ def outside() -> Iterator[tuple[object, ...]]:
         "sentences, no text": ("sentences", None, None, "clean"),
         "sentences, no text, first 5.5 s": ("sentences", None, 5.5, "clean"),
         "sentences as a noisy call, transcript, first 15 s": ("sentences", ".txt", 15, "call"),
+        "sentences with 4% clipped, transcript": ("sentences", ".txt", None, "clipped"),
+        "sentences in an echoing room, transcript": ("sentences", ".txt", None, "room"),
+        "sentences in an echoing room, no text": ("sentences", None, None, "room"),
         "archive-narrowband, TextGrid": ("archive-narrowband", ".TextGrid", None, "clean"),
         "archive-narrowband, no text": ("archive-narrowband", None, None, "clean"),
         "archive-shifted, TextGrid": ("archive-shifted", ".TextGrid", None, "clean"),
@@ -121,4 +176,5 @@ def outside() -> Iterator[tuple[object, ...]]:
 if __name__ == "__main__":
     held_out()
     require_data()
+    print_table(("Recordings", *FIGURES, "No result", "Recognised as the passage"), [archive_without_text()])
     print_table(("Recordings", *FIGURES, "No result", "Mistakes"), outside())

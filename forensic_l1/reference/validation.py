@@ -159,9 +159,7 @@ def validate_reference(
 
 
 def _groups(reference: Reference) -> dict[str, Array]:
-    details = (
-        pd.DataFrame([each.details for each in reference.meta.speakers]).reindex(columns=["sex", ONSET]).fillna("")
-    )
+    details = pd.DataFrame([{"sex": "", ONSET: ""} | each.details for each in reference.meta.speakers])
     groups = {f"sex: {sex}": (details.sex == sex).to_numpy() for sex in sorted(set(details.sex) - {""})}
     onset = numbers(details[ONSET]).where([each.l1 != "english" for each in reference.meta.speakers])
     for low, high in _ONSET_BANDS:

@@ -104,7 +104,7 @@ def _token_differences(path: Path, tokens: pd.DataFrame) -> Iterator[str]:
         if column.dtype.kind == "f":
             same = np.isclose(stored[name], column, rtol=TOLERANCE / 10, atol=TOLERANCE, equal_nan=True)
         else:
-            same = stored[name].fillna("") == column.fillna("")
+            same = (stored[name] == column) | (stored[name].isna() & column.isna())
         for row in np.flatnonzero(~same):
             yield f"{TOKENS}, row {row + 2}, {name}: {stored[name][row]} stored, {column[row]} recomputed."
 

@@ -19,8 +19,8 @@ def main() -> None:
     out = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "docs" / "images"
     out.mkdir(parents=True, exist_ok=True)
     application, window = QApplication([]), Window()
+    window.showNormal()
     window.resize(1366, 730)
-    window.show()
     bench, session = window.bench, window.session
 
     def shoot(name: str, ready: Callable[[], object] = lambda: True) -> None:
@@ -36,7 +36,6 @@ def main() -> None:
         window.grab().save(str(out / f"{name}.png"))
 
     try:
-        shoot("welcome")
         window.open_demo()
         shoot("case", lambda: len(session.view.tokens))
         bench.steps.setCurrentWidget(bench.review)
@@ -56,8 +55,6 @@ def main() -> None:
         window.set_theme("Light")
         bench.steps.setCurrentWidget(bench.report)
         shoot("report", bench.report.document.pageCount)
-        window.show_references()
-        shoot("references")
     finally:
         window.close()
 

@@ -77,16 +77,22 @@ class PooledMethod:
         units = np.concatenate([units_of(prepared, speech) for speech in background])
         return prepared | fit_scaling(features, units, unit_count(prepared))
 
-    def _parts(self, prepared: Arrays, speech: Speech) -> tuple[Array, Array, Array, Array]:
-        """The tokens' units and standard features, and each unit's sums and the divisor for them."""
+    def place(self, prepared: Arrays, speech: Speech) -> tuple[Array, Array]:
+        """Each token's share in each unit, and its standard features."""
         units = units_of(prepared, speech)
-        standard = standardise(prepared, self.features(prepared, speech), units, self.limit)
-        sums, counts = group_sums(standard, units, unit_count(prepared))
-        return units, standard, sums, np.sqrt(np.maximum(counts, 1) * (counts + self.half_weight_tokens))
+        shares = (units[:, None] == np.arange(unit_count(prepared))).astype(np.float32)
+        return shares, standardise(prepared, self.features(prepared, speech), units, self.limit)
+
+    def _parts(self, prepared: Arrays, speech: Speech) -> tuple[Array, Array, Array]:
+        """The tokens' shares and standard features, and the divisor of each unit's sums."""
+        shares, standard = self.place(prepared, speech)
+        known = np.isfinite(standard)
+        counts = shares.T @ known
+        return shares, np.where(known, standard, 0), np.sqrt(np.maximum(counts, 1) * (counts + self.half_weight_tokens))
 
     def describe(self, prepared: Arrays, speech: Speech) -> Array:
-        _, _, sums, divisor = self._parts(prepared, speech)
-        return self.weigh(prepared, sums / divisor).ravel()
+        shares, standard, divisor = self._parts(prepared, speech)
+        return self.weigh(prepared, shares.T @ standard / divisor).ravel()
 
     def trainer(self, prepared: Arrays, training: Training) -> Fit:
         return learners.linear_trainer(training, learners.ridge(self.strengths[not prepared["by_slot"]]))
@@ -95,7 +101,7 @@ class PooledMethod:
         return learners.linear_score(model, description)
 
     def explain(self, model: Arrays, speech: Speech, direction: Array) -> Array:
-        units, standard, _, divisor = self._parts(model, speech)
+        shares, standard, divisor = self._parts(model, speech)
         weights = self.weigh(model, learners.weights_along(model, direction).reshape(divisor.shape)) / divisor
-        terms = np.nan_to_num(standard * weights[units]).astype(float)
+        terms = (standard * (shares @ weights)).astype(float)
         return terms.reshape(len(speech), len(self.measurements), -1).sum(axis=2)

@@ -102,10 +102,10 @@ def _decode(path: Path, channel: int, name: str) -> tuple[Audio, Array]:
         if len(audio.samples) == 0:
             raise InputError(f"{name}: the recording is empty. Get a fresh copy.")
         # An MP3 states its length only if it has the header that also states its encoder's delay.
-        states_length = container.format.name in ("flac", "aiff") or (
+        states_length = container.format.name in ("flac", "aiff", "au", "nistsphere") or (
             container.format.name == "mp3" and stream.start_time
         )
-        if (states_length and audio.duration_s < stated_s - 0.5) or _riff_is_short(path):
+        if (states_length and audio.duration_s < stated_s - 0.5) or _riff_is_short(path) or _ogg_is_short(path):
             raise InputError(f"{name}: the file is cut short, after {audio.duration_s:.1f} s. Get a fresh copy.")
         return audio, products
 
@@ -115,6 +115,16 @@ def _riff_is_short(path: Path) -> bool:
     with path.open("rb") as file:
         kind, size = file.read(4), int.from_bytes(file.read(4), "little")
     return kind == b"RIFF" and path.stat().st_size + 4096 < size < 0x7F000000
+
+
+def _ogg_is_short(path: Path) -> bool:
+    """Whether the last page holds less than its header says. Some phones never mark a last page as the last."""
+    with path.open("rb") as file:
+        if file.read(4) != b"OggS":
+            return False
+        file.seek(max(0, path.stat().st_size - 2**16))
+        page = file.read().rpartition(b"OggS")[2]
+    return len(page) < 23 or len(page) < 23 + page[22] + sum(page[23 : 23 + page[22]])
 
 
 def _blocks(container: Any, stream: Any) -> Iterator[Array]:

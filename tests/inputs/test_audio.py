@@ -99,9 +99,9 @@ def test_a_playlist_cannot_make_the_decoder_open_another_file(tmp_path, playlist
         read_audio(tmp_path / "a.wav")
 
 
-@pytest.mark.parametrize("name", ["a.flac", "a.wav", "a.mp3"])
+@pytest.mark.parametrize("name", ["a.flac", "a.wav", "a.mp3", "a.ogg", "a.au", "a.nist"])
 def test_a_truncated_file_is_refused(tmp_path, name):
-    soundfile.write(tmp_path / name, np.tile(SPEECH, 3), 16000)
+    soundfile.write(tmp_path / name, np.tile(SPEECH, 8), 16000)
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[: (tmp_path / name).stat().st_size // 2])
     with pytest.raises(InputError, match="cut short|damaged"):
         read_audio(tmp_path / name)

@@ -8,7 +8,7 @@ from parselmouth.praat import call
 
 from forensic_l1 import InputError
 from forensic_l1.errors import ChoiceNeeded
-from forensic_l1.inputs.textgrids import list_speakers, read_textgrid, write_textgrid
+from forensic_l1.inputs.textgrids import _Grid, list_speakers, read_textgrid, write_textgrid
 
 ARPABET = "DH AH0 CH IY1 Z".split()
 
@@ -73,8 +73,9 @@ def test_the_manifests_files_give_their_phones_or_say_what_is_missing(shared):
         path = shared / "textgrids" / entry["file"]
         if entry["has_english_phone_tier"] == "yes":
             found = sum(len(read_textgrid(path, speaker=each).tokens) for each in list_speakers(path))
-            pauses = sum(len(read_textgrid(path, speaker=each).tokens) + 2 for each in list_speakers(path)) // 3 + 2
-            assert 0 <= int(entry["n_phone_intervals"]) - found <= pauses, entry["file"]
+            labels = [each.label for tier in _Grid(path, path.name).speakers.values() for each in tier]
+            pauses = sum(label in ("sil", "sp", "<p:>", "<SIL>", "#", "_") for label in labels)
+            assert found + pauses == int(entry["n_phone_intervals"]), entry["file"]
         elif entry["phone_tiers"] == "[]":
             with pytest.raises(InputError, match="no phone tier|cannot read|not English"):
                 read_textgrid(path)

@@ -15,6 +15,7 @@ APPROXIMANTS = ("L", "R", "W", "Y", "V")
 NO_FORMANTS = "no F1 and F2 were found"
 _MIN_DURATION_S = 0.015
 _MAX_DURATION_S = 1.5
+_MAX_APPROXIMANT_F1_HZ = 850
 
 
 def choose_ceiling(samples: Array, tokens: pd.DataFrame, *, narrowband: bool) -> float:
@@ -33,15 +34,25 @@ def measure_tokens(
     vowel_settings = [Setting(ceiling_hz, settings[0].formants)] if exactly else settings
     is_vowel, is_approximant, is_stop = (np.isin(sound, each) for each in (VOWELS, APPROXIMANTS, STOPS))
     columns = _from_tracks(tracks, start_s, end_s)
+    approximants = measure_formants(samples, start_s[is_approximant], end_s[is_approximant], settings[:1])
     for rows, part in (
         (is_vowel, measure_formants(samples, start_s[is_vowel], end_s[is_vowel], vowel_settings)),
-        (is_approximant, measure_formants(samples, start_s[is_approximant], end_s[is_approximant], settings[:1])),
+        (is_approximant, _without_missed_f1(approximants)),
         (is_stop, measure_stops(samples, start_s[is_stop], end_s[is_stop])),
     ):
         for name, values in part.items():
             blank = np.full(len(sound), "", "U40") if name == "doubt" else np.full(len(sound), np.nan)
             columns.setdefault(name, blank)[rows] = values
     return columns
+
+
+def _without_missed_f1(formants: Arrays) -> Arrays:
+    """An approximant's F1 is low and weak. Where Praat misses it, F2 and F3 take its place and would mislead."""
+    kept = dict(formants)
+    for point in ("_onset", "", "_offset"):
+        missed = formants[f"f1{point}_hz"] > _MAX_APPROXIMANT_F1_HZ
+        kept |= {name: np.where(missed, np.nan, formants[name]) for n in (1, 2, 3) for name in [f"f{n}{point}_hz"]}
+    return kept | {"doubt": np.where(np.isnan(kept["f1_hz"]), "F1 was not found", formants["doubt"])}
 
 
 def unusable(tokens: pd.DataFrame) -> Array:

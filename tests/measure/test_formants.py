@@ -6,6 +6,7 @@ import synth
 from forensic_l1 import measure_phones
 from forensic_l1.inputs.audio import read_audio
 from forensic_l1.measure.formants import Setting, candidate_settings, formants_at, measure_formants, speaker_ceiling
+from forensic_l1.measure.take import Take
 from forensic_l1.reference.channels import telephone
 
 
@@ -42,6 +43,13 @@ def test_the_telephone_band_adds_no_formant_between_f1_and_f2(formants):
     call = telephone(samples, "G.711 A-law")
     found = measure_formants(call, np.array([0.3]), np.array([0.5]), candidate_settings(ceiling_hz))
     assert [found["f1_hz"][0], found["f2_hz"][0]] == pytest.approx(formants[:2], rel=0.1)
+
+
+@pytest.mark.parametrize(("formants", "f2_hz"), [((350, 900, 2400), 900), ((1100, 2300, 3000), np.nan)])
+def test_an_approximant_whose_f1_is_missing_has_no_formants(formants, f2_hz):
+    sounds = [("W", synth.vowel(formants, 0.1, pitch=100)), ("AA1", synth.vowel((750, 1150, 2500), 0.2, pitch=100))]
+    samples, tokens = synth.utterance([("a", sounds)])
+    assert Take(samples).measured(tokens, narrowband=False).f2_hz[0] == pytest.approx(f2_hz, rel=0.1, nan_ok=True)
 
 
 def test_women_get_higher_ceilings_than_men(shared):

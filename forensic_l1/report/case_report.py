@@ -241,7 +241,7 @@ class _Report:
     def appendix(self) -> Iterator[Block]:
         if not self.result.systems:
             return
-        yield Heading(text="Appendix: every pair of L1s", new_page=True)
+        yield Heading(text="Appendix: every pair of L1s")
         yield Paragraph(text="Bounded log LRs for the row's L1 against the column's.")
         for name in ordered(self.result)[::-1]:
             pairwise = self.result.systems[name].pairwise

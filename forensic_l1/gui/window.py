@@ -1,8 +1,10 @@
 """The main window: opening and closing cases, and switching between its screens."""
 
+import gc
 from importlib.metadata import version
 from pathlib import Path
 
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
@@ -35,6 +37,8 @@ class Window(QMainWindow):
         super().__init__()
         self.settings = QSettings(str(config_folder() / "window.ini"), QSettings.Format.IniFormat)
         theme = apply_theme(str(self.settings.value("theme", "System")))
+        # Python would otherwise collect in whichever thread is allocating, and Qt objects must die in their own.
+        self._collector = GarbageCollector()
         self.worker = Worker()
         self.session = Session(self.worker)
         self.tools = Tools(self, self.session)
@@ -176,5 +180,7 @@ class Window(QMainWindow):
         if self._may_leave():
             self.session.close()
             self.worker.stop()
+            self._collector.timer.stop()
+            gc.enable()
         else:
             event.ignore()

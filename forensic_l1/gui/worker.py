@@ -48,7 +48,8 @@ class Worker(QObject):
         self._process = context.Process(target=serve, args=(theirs, self._cancel))
         self._process.start()
         theirs.close()
-        threading.Thread(target=self._listen, args=(self._connection,), daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, args=(self._connection,), daemon=True)
+        self._listener.start()
 
     def _listen(self, connection: Any) -> None:
         with suppress(EOFError, OSError, RuntimeError):
@@ -131,3 +132,4 @@ class Worker(QObject):
         self._stopped = True
         self._process.kill()
         self._process.join()
+        self._listener.join(1)

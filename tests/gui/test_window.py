@@ -1,6 +1,8 @@
+import gc
 import json
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -236,6 +238,17 @@ def test_cancelling_stops_the_work_and_it_can_be_started_again(analyst):
     assert analyst.session.view.tokens.empty
     analyst.menu("Measure again")
     analyst.wait(lambda: len(analyst.session.view.tokens))
+
+
+def test_garbage_is_collected_only_in_the_windows_thread(analyst):
+    threads = set()
+    gc.callbacks.append(note := lambda *_: threads.add(threading.current_thread()))
+    try:
+        analyst.menu("References")
+        analyst.wait(lambda: analyst.window.references.meta and threads)
+    finally:
+        gc.callbacks.remove(note)
+    assert threads == {threading.main_thread()}
 
 
 def test_every_control_has_a_name_and_the_window_fits_a_small_screen(analyst):

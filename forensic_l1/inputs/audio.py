@@ -66,8 +66,8 @@ def read_audio(path: Path, *, channel: int | None = None, name: str | None = Non
 def _opened(path: Path, name: str) -> Iterator[Any]:
     require_file(path, max_bytes=MAX_BYTES)
     try:
-        with path.open("rb") as file, av.open(file, options=_DECODER_OPTIONS) as media:
-            if not media.streams.audio or media.streams.audio[0].cctx is None:
+        with path.open("rb") as file, av.open(file, options=_DECODER_OPTIONS, metadata_errors="ignore") as media:
+            if not media.streams.audio or media.streams.audio[0].codec_context is None:
                 raise InputError(f"{name}: the file has no audio track. Choose a recording.")
             yield media
     except (av.FFmpegError, ValueError) as error:
@@ -80,7 +80,7 @@ def _decode(path: Path, channel: int, name: str) -> tuple[Audio, Array]:
     """Return one channel, and the sums of products between all channels."""
     with _opened(path, name) as container:
         stream = container.streams.audio[0]
-        sound = stream.cctx
+        sound = stream.codec_context
         stated_s = (container.duration or 0) / av.time_base
         _check_length(stated_s, name)
         if not 1 <= channel <= sound.channels:
@@ -129,7 +129,7 @@ def _ogg_is_short(path: Path) -> bool:
 
 def _blocks(container: Any, stream: Any) -> Iterator[Array]:
     """Yield channel-by-sample blocks of floats."""
-    converter = av.AudioResampler(format="fltp", rate=stream.cctx.rate, frame_size=_BLOCK_SAMPLES)
+    converter = av.AudioResampler(format="fltp", rate=stream.codec_context.rate, frame_size=_BLOCK_SAMPLES)
     for frame in container.decode(stream):
         frame.pts = None
         yield from (block.to_ndarray() for block in converter.resample(frame))

@@ -1,3 +1,6 @@
+import gc
+import sys
+
 import av
 import numpy as np
 import pytest
@@ -62,6 +65,14 @@ def test_tags_in_another_encoding_do_not_stop_the_reading(tmp_path):
         file.write(SPEECH)
     (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes().replace(b"Zo?", "Zoë".encode("latin-1"), 1))
     assert_same_sound(tmp_path / "a.wav")
+
+
+def test_decoding_loses_no_references_to_none(recording):
+    read_audio(recording)
+    gc.collect()
+    before = sys.getrefcount(None)
+    read_audio(recording)
+    assert sys.getrefcount(None) > before - 100
 
 
 def test_amr_frames_are_decoded(tmp_path):

@@ -10,8 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from forensic_l1.case.analysis import Analysis, analyse_case
-from forensic_l1.case.file import CASE_FILE, Details
+from forensic_l1.case.file import Details
 from forensic_l1.case.folder import Case, new_case, open_case
+from forensic_l1.case.layout import CASE_FILE
 from forensic_l1.case.listing import align_recording, measure_recording
 from forensic_l1.errors import InputError
 from forensic_l1.parallel import Progress, no_progress

@@ -15,8 +15,6 @@ from forensic_l1.reference.store import Versioned
 from forensic_l1.storage import content_key
 
 FORMAT = 1
-CASE_FILE = "case.json"
-EVIDENCE = "evidence"
 MAX_BYTES = 32 * 2**20
 
 Time = Annotated[float, Field(ge=0, le=1e6)]

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, Evidence, Recording, case_bytes, read_case_file
+from forensic_l1.case.file import CaseFile, Evidence, Recording, case_bytes, read_case_file
+from forensic_l1.case.layout import CASE_FILE, EVIDENCE
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.audio import MAX_BYTES
 from forensic_l1.inputs.files import companion, require_file

@@ -189,17 +189,14 @@ def measure(
     jobs: Jobs = None,
 ) -> None:
     """Measure every phone, with no likelihood ratio."""
+    from forensic_l1.case.layout import is_signed
     from forensic_l1.case.listing import measure_recordings
     from forensic_l1.case.tokens import csv_bytes
     from forensic_l1.parallel import workers
     from forensic_l1.reference.corpus import find_recordings
     from forensic_l1.storage import write_atomically
 
-    if (
-        out.suffix.lower() != ".csv"
-        or out.name.lower() == "speakers.csv"
-        or (out.parent / "manifest.json.p7s").exists()
-    ):
+    if out.suffix.lower() != ".csv" or out.name.lower() == "speakers.csv" or is_signed(out.parent):
         raise InputError(f"{out}: name a .csv file that is neither a speaker table nor part of a signed report.")
     if source.is_dir() and (textgrid or transcript):
         raise InputError("With a folder, put each recording's TextGrid or transcript beside it.")

@@ -8,12 +8,12 @@ from PySide6.QtPdf import QPdfDocument
 from PySide6.QtPdfWidgets import QPdfView
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
+from forensic_l1.case.layout import PDF, is_signed
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.tools import Tools
 from forensic_l1.gui.widgets import button, column, holder, label, named, row
 from forensic_l1.report.laboratory import load_laboratory
-from forensic_l1.report.outputs import PDF, is_signed
 
 
 class ReportPage(QWidget):

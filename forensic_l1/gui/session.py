@@ -9,8 +9,9 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from forensic_l1.case import corrections, log
-from forensic_l1.case.file import CASE_FILE, CaseFile, Correction, Recording, case_bytes
+from forensic_l1.case.file import CaseFile, Correction, Recording, case_bytes
 from forensic_l1.case.folder import Case
+from forensic_l1.case.layout import CASE_FILE
 from forensic_l1.errors import InputError, message_of
 from forensic_l1.gui.messages import View
 from forensic_l1.gui.worker import Worker

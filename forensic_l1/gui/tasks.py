@@ -11,8 +11,8 @@ import pandas as pd
 from forensic_l1 import api
 from forensic_l1.case import corrections
 from forensic_l1.case.analysis import Analysis, evaluate, propositions_of
-from forensic_l1.case.file import EVIDENCE
 from forensic_l1.case.folder import Case, admit, admit_recording, case_in, copy_evidence, new_case, open_case, save_case
+from forensic_l1.case.layout import EVIDENCE, is_signed
 from forensic_l1.case.listing import measure_recording
 from forensic_l1.case.material import Material
 from forensic_l1.case.measuring import Measured, measure_case
@@ -34,7 +34,7 @@ from forensic_l1.reference.populations import single
 from forensic_l1.reference.store import Meta, load_reference
 from forensic_l1.report import wording
 from forensic_l1.report.batch import Question
-from forensic_l1.report.outputs import build_document, is_signed, write_outputs
+from forensic_l1.report.outputs import build_document, write_outputs
 from forensic_l1.report.vowel_shapes import Style, Units, population_group, token_group
 from forensic_l1.storage import Array, content_key, replacing, sha256, write_atomically
 from forensic_l1.systems import needs_model, pick_systems

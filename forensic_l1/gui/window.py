@@ -9,8 +9,8 @@ from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from forensic_l1.case.file import CASE_FILE
 from forensic_l1.case.folder import Case, open_case
+from forensic_l1.case.layout import CASE_FILE, is_signed
 from forensic_l1.errors import InputError
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.banner import Banner, Status
@@ -23,7 +23,6 @@ from forensic_l1.gui.welcome import Welcome
 from forensic_l1.gui.widgets import column, holder
 from forensic_l1.gui.workbench import Workbench
 from forensic_l1.gui.worker import Worker
-from forensic_l1.report.outputs import is_signed
 from forensic_l1.storage import config_folder, resource
 
 TITLE = "Forensic L1"

@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from forensic_l1.case.analysis import analyse_case
-from forensic_l1.case.file import CASE_FILE, read_case_file
+from forensic_l1.case.file import read_case_file
 from forensic_l1.case.folder import Case, new_case
+from forensic_l1.case.layout import CASE_FILE, PDF, RESULT, is_signed
 from forensic_l1.case.measuring import get_model
 from forensic_l1.case.result import Result
 from forensic_l1.case.tokens import csv_bytes
@@ -21,7 +22,7 @@ from forensic_l1.parallel import Progress, no_progress, spread
 from forensic_l1.reference.corpus import find_recordings
 from forensic_l1.reference.store import load_reference
 from forensic_l1.report.laboratory import load_laboratory
-from forensic_l1.report.outputs import PDF, RESULT, claim, is_signed, write_outputs
+from forensic_l1.report.outputs import claim, write_outputs
 from forensic_l1.storage import write_atomically
 from forensic_l1.systems import COMBINED, needs_model, pick_systems
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, Disclosed
+from forensic_l1.case.file import CaseFile, Disclosed
 from forensic_l1.case.folder import Case, case_in, open_case, save_case
+from forensic_l1.case.layout import CASE_FILE, DOCUMENT, EVIDENCE, HTML, MANIFEST, PDF, RESULT, SIGNATURE, TOKENS
 from forensic_l1.case.result import Result
 from forensic_l1.case.tokens import csv_bytes
 from forensic_l1.errors import InputError
@@ -16,7 +17,6 @@ from forensic_l1.inputs.audio import MAX_BYTES
 from forensic_l1.inputs.files import require_file
 from forensic_l1.reference.store import Reference
 from forensic_l1.report.document import load_document
-from forensic_l1.report.outputs import DOCUMENT, HTML, MANIFEST, PDF, RESULT, SIGNATURE, TOKENS
 from forensic_l1.storage import replacing
 
 VALIDATION_SCORES = "validation_scores.csv"

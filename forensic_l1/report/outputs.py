@@ -6,8 +6,9 @@ import io
 from pathlib import Path
 
 from forensic_l1.case.analysis import Analysis
-from forensic_l1.case.file import CASE_FILE, EVIDENCE, CaseFile, case_bytes, now, read_case_file
+from forensic_l1.case.file import CaseFile, case_bytes, now, read_case_file
 from forensic_l1.case.folder import Case, copy_evidence
+from forensic_l1.case.layout import CASE_FILE, DOCUMENT, EVIDENCE, HTML, PDF, RESULT, TOKENS, is_signed
 from forensic_l1.case.log import record_run
 from forensic_l1.case.tokens import csv_bytes
 from forensic_l1.errors import InputError
@@ -15,18 +16,7 @@ from forensic_l1.report.document import Block, Clip, Document, Heading
 from forensic_l1.report.laboratory import load_laboratory
 from forensic_l1.storage import write_together
 
-RESULT = "result.json"
-TOKENS = "tokens.csv"
-DOCUMENT = "report.json"
-HTML = "report.html"
-PDF = "report.pdf"
-MANIFEST = "manifest.json"
-SIGNATURE = ".p7s"
 _CLIP_MARGIN_S = 0.25
-
-
-def is_signed(folder: Path) -> bool:
-    return (folder / (MANIFEST + SIGNATURE)).exists() or (folder / (HTML + SIGNATURE)).exists()
 
 
 def claim(folder: Path, case: Case) -> Case:

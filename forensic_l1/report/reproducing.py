@@ -11,6 +11,7 @@ import pandas as pd
 
 from forensic_l1.case.analysis import Analysis, analyse_case
 from forensic_l1.case.folder import Case, open_case
+from forensic_l1.case.layout import DOCUMENT, HTML, PDF, RESULT, TOKENS
 from forensic_l1.case.result import Result
 from forensic_l1.case.tokens import csv_bytes
 from forensic_l1.errors import InputError
@@ -18,7 +19,6 @@ from forensic_l1.parallel import Progress, no_progress
 from forensic_l1.report.case_report import case_document
 from forensic_l1.report.document import Document, load_document
 from forensic_l1.report.html import render_html
-from forensic_l1.report.outputs import DOCUMENT, HTML, PDF, RESULT, TOKENS
 from forensic_l1.report.pdf import render_pdf
 from forensic_l1.systems import SYSTEMS
 

@@ -11,12 +11,11 @@ from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import fields, signers, timestamps
 from pyhanko.sign.general import SigningError
 
-from forensic_l1.case.file import EVIDENCE
+from forensic_l1.case.layout import DOCUMENT, EVIDENCE, HTML, MANIFEST, PDF, SIGNATURE, is_signed
 from forensic_l1.errors import InputError
 from forensic_l1.report import keys
 from forensic_l1.report.document import load_document
 from forensic_l1.report.html import render_html
-from forensic_l1.report.outputs import DOCUMENT, HTML, MANIFEST, PDF, SIGNATURE, is_signed
 from forensic_l1.report.pdf import render_pdf
 from forensic_l1.storage import sha256, write_together
 

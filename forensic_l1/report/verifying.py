@@ -16,9 +16,9 @@ from pyhanko.sign.validation.settings import KeyUsageConstraints
 from pyhanko.sign.validation.status import SignatureCoverageLevel
 from pyhanko_certvalidator import ValidationContext
 
+from forensic_l1.case.layout import HTML, MANIFEST, PDF, SIGNATURE
 from forensic_l1.errors import InputError
 from forensic_l1.report import keys
-from forensic_l1.report.outputs import HTML, MANIFEST, PDF, SIGNATURE
 from forensic_l1.storage import config_folder, sha256
 
 _MAY_SIGN = KeyUsageConstraints(key_usage={"digital_signature", "non_repudiation"})

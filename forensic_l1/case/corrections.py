@@ -12,8 +12,7 @@ from forensic_l1.case.measuring import Measured
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.audio import RATE_HZ
 from forensic_l1.inputs.phones import sound_name
-from forensic_l1.measure.cues import FORMANT_SOUNDS
-from forensic_l1.measure.tokens import NO_FORMANTS, measure_tokens, unusable
+from forensic_l1.measure.tokens import FORMANT_SOUNDS, NO_FORMANTS, measure_tokens, unusable
 
 ANALYST = "analyst: "
 _MIN_LENGTH_S = 0.005

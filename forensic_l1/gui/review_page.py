@@ -15,7 +15,7 @@ from forensic_l1.gui.dialogs import Field
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.widgets import STRETCH, Grid, button, column, combo, holder, label, named, row
 from forensic_l1.inputs.phones import IPA, VOWELS
-from forensic_l1.measure.cues import FORMANT_SOUNDS
+from forensic_l1.measure.tokens import FORMANT_SOUNDS
 from forensic_l1.storage import Array
 
 Index = QModelIndex | QPersistentModelIndex

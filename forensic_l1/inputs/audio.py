@@ -80,15 +80,14 @@ def _decode(path: Path, channel: int, name: str) -> tuple[Audio, Array]:
     """Return one channel, and the sums of products between all channels."""
     with _opened(path, name) as container:
         stream = container.streams.audio[0]
-        sound = stream.codec_context
         stated_s = (container.duration or 0) / av.time_base
         _check_length(stated_s, name)
-        if not 1 <= channel <= sound.channels:
-            raise InputError(f"{name}: there is no channel {channel}. Choose from 1 to {sound.channels}.")
-        if sound.rate < 4000:
-            raise InputError(f"{name}: {sound.rate} samples a second cannot hold speech. Get the original.")
-        resampler = soxr.ResampleStream(sound.rate, RATE_HZ, 1, dtype="float32")
-        products = np.zeros((sound.channels, sound.channels))
+        if not 1 <= channel <= stream.channels:
+            raise InputError(f"{name}: there is no channel {channel}. Choose from 1 to {stream.channels}.")
+        if stream.rate < 4000:
+            raise InputError(f"{name}: {stream.rate} samples a second cannot hold speech. Get the original.")
+        resampler = soxr.ResampleStream(stream.rate, RATE_HZ, 1, dtype="float32")
+        products = np.zeros((stream.channels, stream.channels))
         # A bytearray grows in place, so hours of audio are never held twice.
         decoded = bytearray()
         for block in _blocks(container, stream):
@@ -98,7 +97,7 @@ def _decode(path: Path, channel: int, name: str) -> tuple[Audio, Array]:
             decoded += resampler.resample_chunk(np.ascontiguousarray(block[channel - 1])).tobytes()
             _check_length(len(decoded) / 4 / RATE_HZ, name)
         decoded += resampler.resample_chunk(np.zeros(0, np.float32), last=True).tobytes()
-        audio = Audio(np.frombuffer(decoded, np.float32), sound.rate, sound.codec.name, sound.channels)
+        audio = Audio(np.frombuffer(decoded, np.float32), stream.rate, stream.codec.name, stream.channels)
         if len(audio.samples) == 0:
             raise InputError(f"{name}: the recording is empty. Get a fresh copy.")
         # An MP3 states its length only if it has the header that also states its encoder's delay.
@@ -118,7 +117,7 @@ def _riff_is_short(path: Path) -> bool:
 
 
 def _ogg_is_short(path: Path) -> bool:
-    """Whether the last page holds less than its header says. Some phones never mark a last page as the last."""
+    """Whether the last page holds less than its header says. A missing end-of-stream mark is allowed."""
     with path.open("rb") as file:
         if file.read(4) != b"OggS":
             return False
@@ -129,7 +128,7 @@ def _ogg_is_short(path: Path) -> bool:
 
 def _blocks(container: Any, stream: Any) -> Iterator[Array]:
     """Yield channel-by-sample blocks of floats."""
-    converter = av.AudioResampler(format="fltp", rate=stream.codec_context.rate, frame_size=_BLOCK_SAMPLES)
+    converter = av.AudioResampler(format="fltp", rate=stream.rate, frame_size=_BLOCK_SAMPLES)
     for frame in container.decode(stream):
         frame.pts = None
         yield from (block.to_ndarray() for block in converter.resample(frame))

@@ -9,6 +9,7 @@ import numpy as np
 from forensic_l1.inputs.phones import IPA, SOUNDS, VOWELS
 from forensic_l1.measure.normalise import Norms, formant_scales, tempo
 from forensic_l1.measure.speech import PAUSE, SOUND_NAMES, Speech
+from forensic_l1.measure.tokens import FORMANT_SOUNDS
 from forensic_l1.storage import Array
 
 VOICELESS_STOPS = ("P", "T", "K")
@@ -19,7 +20,6 @@ OBSTRUENTS = (*VOICELESS_STOPS, *VOICED_STOPS, *FRICATIVES)
 APPROXIMANTS = ("L", "R", "W", "Y")
 NASALS = ("M", "N", "NG")
 CONSONANTS = (*OBSTRUENTS, *APPROXIMANTS, *NASALS)
-FORMANT_SOUNDS = (*VOWELS, *APPROXIMANTS, "V")
 _TENSE_OF = {"IH": "IY", "UH": "UW", "EH": "EY"}
 _PAUSE_CAP_S = 0.5
 

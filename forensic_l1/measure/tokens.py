@@ -12,6 +12,7 @@ from forensic_l1.storage import Array, Arrays
 
 VERSION = 2
 APPROXIMANTS = ("L", "R", "W", "Y", "V")
+FORMANT_SOUNDS = (*VOWELS, *APPROXIMANTS)
 NO_FORMANTS = "no F1 and F2 were found"
 _MIN_DURATION_S = 0.015
 _MAX_DURATION_S = 1.5

@@ -59,7 +59,7 @@ def _through_codec(pcm: Array, codec: str) -> Array:
     with av.open(file, "w", format=container) as output:
         stream = output.add_stream(name, rate=_TELEPHONE_HZ, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.codec_context.bit_rate = bit_rate
+        stream.bit_rate = bit_rate
         frame = av.AudioFrame.from_ndarray(np.pad(pcm, (0, -len(pcm) % 480))[None], "s16", "mono")
         frame.sample_rate = _TELEPHONE_HZ
         output.mux([*stream.encode(frame), *stream.encode(None)])

@@ -32,10 +32,6 @@ _OUTLIER_Z = 3
 _SILENCE_DB = 50
 
 
-def _speakers(table: pd.DataFrame) -> list[Speaker]:
-    return speakers_of(table)
-
-
 def _vowel_tokens(speaker: Speaker) -> pd.DataFrame:
     speech = speaker.speech("clean", "textgrid")
     if speech is None:
@@ -49,7 +45,7 @@ def vowel_paper(folders: Sequence[Path], where: Sequence[str], progress: Progres
     table = read_corpus(folders, where=[*where, "sex=male", f"l1={','.join(FIVE)}"], min_speakers=FOLDS)
     table = screen(table, min_speakers=FOLDS, progress=progress)[0]
     table = table[table.l1 != OTHER]
-    tokens = pd.concat(spread(_vowel_tokens, _speakers(table), "Measuring vowels", progress), ignore_index=True)
+    tokens = pd.concat(spread(_vowel_tokens, speakers_of(table), "Measuring vowels", progress), ignore_index=True)
     tokens = tokens.merge(table[["speaker", "l1"]]).dropna()
     rows = []
     for (vowel, fold), _ in tokens.groupby(["vowel", "fold"]):
@@ -98,7 +94,7 @@ def gmm_paper(folders: Sequence[Path], where: Sequence[str], progress: Progress)
     table = screen(read_corpus(folders, where=where), min_speakers=MIN_SPEAKERS, progress=progress)[0]
     background = choose_background(table)
     frames = np.concatenate(
-        list(spread(_paper_frames, _speakers(table[background]), "Reading the background", progress))
+        list(spread(_paper_frames, speakers_of(table[background]), "Reading the background", progress))
     )
     backgrounds: dict[str, Arrays] = {}
     for kind, (size, _, _) in GMM_SETTINGS.items():
@@ -108,7 +104,7 @@ def gmm_paper(folders: Sequence[Path], where: Sequence[str], progress: Progress)
     if table.groupby("l1").fold.nunique().min() < 3:
         raise InputError("Too few speakers are left once some are set aside for the background model. Add speakers.")
     described = list(
-        spread(partial(_supervectors, backgrounds), _speakers(table), "Adapting to each speaker", progress)
+        spread(partial(_supervectors, backgrounds), speakers_of(table), "Adapting to each speaker", progress)
     )
     stacked = {name: np.array([each[name] for each in described]) for name in described[0]}
     l1s, labels = np.unique(table.l1.to_numpy(str), return_inverse=True)

@@ -17,21 +17,21 @@ from common import DATA, print_table, require_data
 from scipy import signal
 
 from forensic_l1 import InputError, align, analyse
+from forensic_l1.analysis.measuring import measure_case
+from forensic_l1.analysis.scores import score_case
+from forensic_l1.building.channels import degrade
 from forensic_l1.case.folder import new_case
-from forensic_l1.case.measuring import measure_case
 from forensic_l1.case.result import Result
-from forensic_l1.case.scoring import score_case
-from forensic_l1.case.testing import summarise
 from forensic_l1.errors import NoResult
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
-from forensic_l1.measure.take import Take
+from forensic_l1.measure.signal import Signal
 from forensic_l1.parallel import spread
-from forensic_l1.reference.channels import degrade
 from forensic_l1.reference.conditions import Condition
 from forensic_l1.reference.store import load_reference
-from forensic_l1.reference.validation import Figures, figures_of, fusions_in, validate_reference
 from forensic_l1.storage import cache_folder
 from forensic_l1.systems import pick_systems
+from forensic_l1.validation.held_out import Figures, figures_of, fusions_in, validate_reference
+from forensic_l1.validation.outside_corpus import summarise
 
 CONDITIONS = {
     "Clean, TextGrid, the reference's text": "clean-textgrid-same-whole",
@@ -116,7 +116,7 @@ def archive_without_text() -> tuple[object, ...]:
 
 def spoilt(samples: np.ndarray, how: str, number: int) -> np.ndarray:
     """Through a channel, or in a way that no reference was validated for."""
-    take = Take(samples)
+    take = Signal(samples)
     speech = samples[np.repeat(take.frames_of(take.unlabelled()), 160).nonzero()]
     if how == "clipped":
         limit = np.percentile(np.abs(speech), 96)
@@ -134,7 +134,7 @@ def as_case(text: str | None, speech_s: float | None, how: str, job: tuple[int, 
     samples = read_audio(path).samples
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "copy.wav"
-        stretches = Take(samples).unlabelled()
+        stretches = Signal(samples).unlabelled()
         end_s = stretches.end_s[(stretches.end_s - stretches.start_s).cumsum() <= (speech_s or np.inf)].max()
         soundfile.write(copy, spoilt(samples, how, number), RATE_HZ, "FLOAT")
         options = {"textgrid" if text == ".TextGrid" else "transcript": path.with_suffix(text)} if text else {}

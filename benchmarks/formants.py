@@ -11,8 +11,8 @@ import soundfile
 from common import DATA, print_table, require_data
 
 from forensic_l1 import measure_phones
+from forensic_l1.building.channels import degrade
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
-from forensic_l1.reference.channels import degrade
 from forensic_l1.reference.conditions import CHANNELS
 
 

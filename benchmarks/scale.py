@@ -11,15 +11,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from common import DATA, print_table, require_data
 
-from forensic_l1.measure.encoder_model import find_model
+from forensic_l1.building.build import Recipe, measure_population
+from forensic_l1.building.corpus import read_corpus
+from forensic_l1.building.screening import screen
+from forensic_l1.building.speakers import Speaker
+from forensic_l1.building.training import train
+from forensic_l1.measure.extractors.encoder_model import find_model
 from forensic_l1.measure.speech import Speech
 from forensic_l1.parallel import no_progress
-from forensic_l1.reference.build import Recipe, measure_population
 from forensic_l1.reference.conditions import Phones
-from forensic_l1.reference.corpus import read_corpus
-from forensic_l1.reference.passes import Speaker
-from forensic_l1.reference.screening import screen
-from forensic_l1.reference.training import train
 from forensic_l1.systems import SYSTEMS
 
 SPEAKERS = 5000

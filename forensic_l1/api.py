@@ -9,16 +9,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from forensic_l1.case.analysis import Analysis, analyse_case
+from forensic_l1.analysis.analyse import Analysis, analyse_case
 from forensic_l1.case.file import Details
 from forensic_l1.case.folder import Case, new_case, open_case
 from forensic_l1.case.layout import CASE_FILE
-from forensic_l1.case.listing import align_recording, measure_recording
 from forensic_l1.errors import InputError
 from forensic_l1.parallel import Progress, no_progress
-from forensic_l1.report.batch import Question, run_batch
-from forensic_l1.report.outputs import claim, write_outputs
 from forensic_l1.storage import resource
+from forensic_l1.workflows.batch import Question, run_batch
+from forensic_l1.workflows.measure import align_recording, measure_recording
+from forensic_l1.workflows.outputs import claim, write_outputs
 
 File = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -79,7 +79,7 @@ def _case(sources: list[Path], out: Path | None, choices: dict[str, object]) -> 
         return replace(open_case(first), cache=None)
     if out is None:
         raise InputError("A disclosure archive opens as a new case. Name a folder for it.")
-    from forensic_l1.report.disclosure import open_disclosure
+    from forensic_l1.workflows.disclosure import open_disclosure
 
     return replace(open_disclosure(first, out), cache=None)
 

@@ -8,9 +8,9 @@ import synth
 from hypothesis import settings
 
 from forensic_l1 import InputError, api, cli, storage
-from forensic_l1.measure import encoder_model
+from forensic_l1.building.build import Recipe, build_reference
+from forensic_l1.measure.extractors import encoder_model
 from forensic_l1.parallel import workers
-from forensic_l1.reference.build import Recipe, build_reference
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)

@@ -7,7 +7,7 @@ import pytest
 from forensic_l1 import analyse
 from forensic_l1.case.folder import open_case
 from forensic_l1.case.result import Result
-from forensic_l1.report.verifying import verify
+from forensic_l1.signing.verify import verify
 
 STORED = Path(__file__).parent / "stored" / "format-1"
 """A signed case on synthetic speech, with a correction and its own synthetic reference."""

@@ -10,8 +10,8 @@ import torch
 from transformers import WhisperFeatureExtractor, WhisperModel
 
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
-from forensic_l1.measure.encoder import LAYERS
-from forensic_l1.measure.encoder_model import NAME
+from forensic_l1.measure.extractors.encoder import LAYERS
+from forensic_l1.measure.extractors.encoder_model import NAME
 from forensic_l1.storage import resource
 
 samples = read_audio(resource("demo", "synthetic.ogg")).samples[: 30 * RATE_HZ]

@@ -4,8 +4,8 @@ from typing import Any
 
 from onnx import TensorProto, helper
 
-from forensic_l1.measure.encoder import GRAPH, LAYERS, WIDTH
-from forensic_l1.measure.encoder_model import download_model, find_model, load_weights
+from forensic_l1.measure.extractors.encoder import GRAPH, LAYERS, WIDTH
+from forensic_l1.measure.extractors.encoder_model import download_model, find_model, load_weights
 from forensic_l1.storage import Arrays, resource
 
 _HEADS = 12

@@ -8,8 +8,9 @@ from pathlib import Path
 from make_reference import CREDIT, DATA, SAMPLE_SPEAKERS
 
 from forensic_l1 import analyse
-from forensic_l1.reference.build import Recipe
-from forensic_l1.report import keys, signing, validating
+from forensic_l1.building.build import Recipe
+from forensic_l1.signing import keys, sign
+from forensic_l1.workflows import validation
 
 OUT = Path(__file__).parents[1] / "sample_reports"
 ARCHIVE = DATA / "archive"
@@ -43,18 +44,18 @@ def main(scratch: Path) -> None:
             ),
         }
         analyse(recording, scratch / name, details=details, **question)
-        signing.sign_folder(scratch / name, key=key, passphrase=passphrase)
+        sign.sign_folder(scratch / name, key=key, passphrase=passphrase)
         (OUT / name).mkdir(exist_ok=True)
         for each in KEPT:
             shutil.copyfile(scratch / name / each, OUT / name / each)
-    for preset in (None, *validating.PRESETS):
+    for preset in (None, *validation.PRESETS):
         name = preset or "validation"
-        validating.validate(
+        validation.validate(
             [ARCHIVE] if preset else [], scratch / name, preset=preset, recipe=Recipe(credit=CREDIT), marking="SAMPLE"
         )
         (OUT / name).mkdir(exist_ok=True)
         html, pdf = ((scratch / name / f"validation.{suffix}").read_bytes() for suffix in ("html", "pdf"))
-        signer = signing.Signer(keys.load_signer(key, passphrase))
+        signer = sign.Signer(keys.load_signer(key, passphrase))
         files = {
             "validation.html": html,
             "validation.html.p7s": signer.detached(html),

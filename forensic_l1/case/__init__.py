@@ -1,1 +1,1 @@
-"""The case file and the one analysis that every interface calls."""
+"""The stored record of a case: its file, folder, log, corrections and result."""

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from forensic_l1.case.file import Frozen, Scores
-from forensic_l1.measure.quality import Quality
+from forensic_l1.measure.acoustics.quality import Quality
 from forensic_l1.reference.fusion import Performance
 
 FORMAT = 1

@@ -49,7 +49,7 @@ def _ranges(options: list[str] | None) -> tuple[tuple[float, float], ...]:
 
 
 def _announce(result: "Result", out: Path) -> None:
-    from forensic_l1.case.analysis import scale_of
+    from forensic_l1.analysis.analyse import scale_of
     from forensic_l1.case.folder import open_case
     from forensic_l1.report import wording
 
@@ -189,12 +189,12 @@ def measure(
     jobs: Jobs = None,
 ) -> None:
     """Measure every phone, with no likelihood ratio."""
+    from forensic_l1.analysis.token_table import csv_bytes
+    from forensic_l1.building.corpus import find_recordings
     from forensic_l1.case.layout import is_signed
-    from forensic_l1.case.listing import measure_recordings
-    from forensic_l1.case.tokens import csv_bytes
     from forensic_l1.parallel import workers
-    from forensic_l1.reference.corpus import find_recordings
     from forensic_l1.storage import write_atomically
+    from forensic_l1.workflows.measure import measure_recordings
 
     if out.suffix.lower() != ".csv" or out.name.lower() == "speakers.csv" or is_signed(out.parent):
         raise InputError(f"{out}: name a .csv file that is neither a speaker table nor part of a signed report.")
@@ -223,8 +223,8 @@ def align(
     ranges: Ranges = None,
 ) -> None:
     """Align a transcript and write a TextGrid."""
-    from forensic_l1.case.listing import align_recording
     from forensic_l1.inputs.files import companion
+    from forensic_l1.workflows.measure import align_recording
 
     with progress_bar() as progress:
         text = transcript or companion(recording, ".txt")

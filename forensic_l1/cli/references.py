@@ -43,8 +43,8 @@ def build(
     dask: Dask = None,
 ) -> None:
     """Build a reference from a corpus. A second run resumes the first."""
+    from forensic_l1.building.build import Recipe, build_reference
     from forensic_l1.parallel import workers
-    from forensic_l1.reference.build import Recipe, build_reference
 
     recipe = Recipe(names(systems), where or (), names(channels), min_speakers=min_speakers, name=name, credit=credit)
     with workers(jobs, dask), progress_bar() as progress:
@@ -97,10 +97,10 @@ def validate(
     dask: Dask = None,
 ) -> None:
     """Report error rates: a reference's own, a corpus's by cross-validation, or a reference's on a corpus."""
+    from forensic_l1.building.build import Recipe
     from forensic_l1.errors import InputError
     from forensic_l1.parallel import workers
-    from forensic_l1.reference.build import Recipe
-    from forensic_l1.report import validating
+    from forensic_l1.workflows import validation
 
     if shuffle and (not folders or preset or reference):
         raise InputError("--shuffle trains on shuffled labels, so it needs a corpus folder and no preset or reference.")
@@ -108,7 +108,7 @@ def validate(
         names(systems), where or (), min_speakers=min_speakers, credit=credit, shuffle_seed=0 if shuffle else None
     )
     with workers(jobs, dask), progress_bar() as progress:
-        document = validating.validate(
+        document = validation.validate(
             folders or [],
             out,
             preset=preset,
@@ -123,4 +123,4 @@ def validate(
         elif block.kind == "table":
             widths = [max(map(len, column)) for column in zip(block.header, *block.rows)]
             print(*("  ".join(map(str.ljust, row, widths)) for row in (block.header, *block.rows)), sep="\n")
-    print(f"The report is {out / validating.VALIDATION_HTML}")
+    print(f"The report is {out / validation.VALIDATION_HTML}")

@@ -42,7 +42,7 @@ def install(
     folder: Annotated[Path | None, typer.Argument(help="A folder with the model. Default: Hugging Face.")] = None,
 ) -> None:
     """Fetch the model, or copy it from a folder."""
-    from forensic_l1.measure import encoder_model
+    from forensic_l1.measure.extractors import encoder_model
 
     with progress_bar() as progress:
         report = partial(progress, "Fetching the model")

@@ -29,7 +29,7 @@ def create(
     out: Annotated[Path, typer.Option(metavar="KEY.p12", help="The key file. KEY.pem is written beside it.")],
 ) -> None:
     """Make an encrypted key with a self-signed certificate."""
-    from forensic_l1.report import keys
+    from forensic_l1.signing import keys
 
     certificate = keys.create_key(out, name=name, passphrase=_passphrase(confirm=True))
     print(f"Keep {out} secret. Give {certificate} to those who verify your reports.")
@@ -47,7 +47,7 @@ def sign(
     timestamp_url: Annotated[str | None, typer.Option(metavar="URL", help="An RFC 3161 timestamp server.")] = None,
 ) -> None:
     """Sign the PDF, the HTML and a manifest of the other outputs."""
-    from forensic_l1.report.signing import sign_folder
+    from forensic_l1.signing.sign import sign_folder
 
     fingerprint = sign_folder(folder, key=key, passphrase=_passphrase(confirm=False), timestamp_url=timestamp_url)
     print(f"Signed {folder}\nCertificate SHA-256: {fingerprint}")
@@ -63,19 +63,19 @@ def verify(
     ] = None,
 ) -> None:
     """Say who signed, whether they are trusted, and whether anything changed."""
-    from forensic_l1.report import verifying
+    from forensic_l1.signing.verify import verify as verify_path
 
-    verdict = verifying.verify(path, trust=trust or (), timestamp_trust=trust_timestamps or ())
+    verdict = verify_path(path, trust=trust or (), timestamp_trust=trust_timestamps or ())
     print(*verdict.lines(), sep="\n")
     raise typer.Exit(0 if verdict.ok else FAILED)
 
 
 def reproduce(folder: Outputs, reference: ReferenceFile = None) -> None:
     """Recompute every figure from the evidence, and list the differences."""
-    from forensic_l1.report import reproducing
+    from forensic_l1.workflows.reproduce import reproduce as reproduce_folder
 
     with progress_bar() as progress:
-        outcome = reproducing.reproduce(folder, reference=reference_path(reference), progress=progress)
+        outcome = reproduce_folder(folder, reference=reference_path(reference), progress=progress)
     print(*outcome.lines(), sep="\n")
     raise typer.Exit(0 if outcome.ok else FAILED)
 
@@ -86,7 +86,7 @@ def disclose(
     audio: Annotated[bool, typer.Option("--audio", help="Include the recordings.")] = False,
 ) -> None:
     """Pack a case for the other side, who can open it as a new case."""
-    from forensic_l1.report import disclosure
+    from forensic_l1.workflows import disclosure
 
     disclosure.disclose(folder, out, audio=audio)
     print(f"Wrote {out}, {'with' if audio else 'without'} the audio.")

@@ -15,7 +15,7 @@ from forensic_l1.gui.dialogs import Field
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.widgets import STRETCH, Grid, button, column, combo, holder, label, named, row
 from forensic_l1.inputs.phones import IPA, VOWELS
-from forensic_l1.measure.tokens import FORMANT_SOUNDS
+from forensic_l1.measure.acoustics.tokens import FORMANT_SOUNDS
 from forensic_l1.storage import Array
 
 Index = QModelIndex | QPersistentModelIndex
@@ -134,7 +134,7 @@ class ReviewPage(QWidget):
         self.edits = {text: button(text, partial(self.edit, text)) for text in _EDITS}
         self.note = label(role="faint")
         self.made = Grid("Corrections")
-        self.take_back = button("Take back", lambda: session.withdraw(current(session.file)[self.made.currentRow()]))
+        self.take_back = button("Signal back", lambda: session.withdraw(current(session.file)[self.made.currentRow()]))
         self.made.itemSelectionChanged.connect(lambda: self.take_back.setEnabled(bool(self.made.selectedItems())))
         left = column(row(self.which, STRETCH, *self.edits.values()), self.table)
         right = column(row(label("Corrections", "heading"), self.take_back), self.made, self.note)

@@ -136,7 +136,7 @@ class Session(QObject):
         self._adopt(self.case.changed(recordings=self.file.recordings[:number] + self.file.recordings[number + 1 :]))
 
     def _adopt(self, case: Case) -> None:
-        """Take new evidence or choices. Corrections to tokens that no longer exist move to the log."""
+        """Signal new evidence or choices. Corrections to tokens that no longer exist move to the log."""
         file = log.with_material(self.file, case.file.recordings, case.file.reference)
         if file == self.file:
             return

@@ -13,7 +13,7 @@ from forensic_l1.gui.plots import style_plot
 from forensic_l1.gui.theme import Theme
 from forensic_l1.inputs.audio import RATE_HZ
 from forensic_l1.inputs.phones import IPA
-from forensic_l1.measure.spectra import FRAMES_PER_S
+from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S
 from forensic_l1.storage import Array
 
 _COLUMNS = 1200

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QScrollBar, QWidget
 
-from forensic_l1.case.material import OUTSIDE
+from forensic_l1.analysis.material import OUTSIDE
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.messages import Sound
 from forensic_l1.gui.playback import Player
@@ -14,7 +14,7 @@ from forensic_l1.gui.session import Session
 from forensic_l1.gui.signal_plot import SignalPlot
 from forensic_l1.gui.theme import Theme
 from forensic_l1.gui.widgets import STRETCH, button, column, combo, fill_combo, label, row
-from forensic_l1.inputs.transcript import read_transcript
+from forensic_l1.inputs.spelling import read_transcript
 
 _LONGEST_TRACK_S = 10
 _TOKEN_WINDOW_S = 1.6

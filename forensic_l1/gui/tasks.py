@@ -9,35 +9,36 @@ import numpy as np
 import pandas as pd
 
 from forensic_l1 import api
+from forensic_l1.analysis.analyse import Analysis, evaluate, propositions_of
+from forensic_l1.analysis.correcting import corrected
+from forensic_l1.analysis.material import Material
+from forensic_l1.analysis.measuring import Measured, measure_case
+from forensic_l1.analysis.scores import score_case
+from forensic_l1.analysis.token_table import csv_bytes, normalised, token_rows
 from forensic_l1.case import corrections
-from forensic_l1.case.analysis import Analysis, evaluate, propositions_of
 from forensic_l1.case.folder import Case, admit, admit_recording, case_in, copy_evidence, new_case, open_case, save_case
 from forensic_l1.case.layout import EVIDENCE, is_signed
-from forensic_l1.case.listing import measure_recording
-from forensic_l1.case.material import Material
-from forensic_l1.case.measuring import Measured, measure_case
-from forensic_l1.case.scoring import score_case
-from forensic_l1.case.tokens import csv_bytes, normalised, token_rows
 from forensic_l1.errors import ChoiceNeeded, InputError, NoResult
 from forensic_l1.evidence.verbal import lr_text
 from forensic_l1.gui.messages import Sound, View, VowelPlot
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
 from forensic_l1.inputs.textgrids import list_speakers, write_textgrid
-from forensic_l1.measure import encoder_model
-from forensic_l1.measure.formants import candidate_settings, formants_at, speaker_ceiling
-from forensic_l1.measure.spectra import HOP, excerpt
-from forensic_l1.measure.take import Take
+from forensic_l1.measure.acoustics.formants import candidate_settings, formants_at, speaker_ceiling
+from forensic_l1.measure.acoustics.spectra import HOP, excerpt
+from forensic_l1.measure.extractors import encoder_model
+from forensic_l1.measure.signal import Signal
 from forensic_l1.parallel import Progress
 from forensic_l1.reference.conditions import band_of
 from forensic_l1.reference.fusion import fusion_of, methods_of
 from forensic_l1.reference.populations import single
 from forensic_l1.reference.store import Meta, load_reference
 from forensic_l1.report import wording
-from forensic_l1.report.batch import Question
-from forensic_l1.report.outputs import build_document, write_outputs
 from forensic_l1.report.vowel_shapes import Style, Units, population_group, token_group
 from forensic_l1.storage import Array, content_key, replacing, sha256, write_atomically
 from forensic_l1.systems import needs_model, pick_systems
+from forensic_l1.workflows.batch import Question
+from forensic_l1.workflows.measure import measure_recording
+from forensic_l1.workflows.outputs import build_document, write_outputs
 
 _measured: dict[str, Measured] = {}
 """The last case's measurements, so that a correction repeats only the quick stages."""
@@ -69,14 +70,14 @@ def _analysis(progress: Progress, case: Case) -> Analysis:
 
 def _tokens(progress: Progress, case: Case) -> pd.DataFrame:
     measured = _measure(progress, case)
-    return token_rows(measured and corrections.corrected(measured, corrections.current(case.file)), case.reference())
+    return token_rows(measured and corrected(measured, corrections.current(case.file)), case.reference())
 
 
 def create_case(progress: Progress, source: Path | None, folder: Path) -> Case:
     """Start a case from a recording, another case, a disclosure archive, or with `None` the demo."""
     progress("Copying the evidence into the case", 0)
     if source is not None and source.suffix.lower() == ".zip":
-        from forensic_l1.report.disclosure import open_disclosure
+        from forensic_l1.workflows.disclosure import open_disclosure
 
         return open_disclosure(source, folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -135,7 +136,7 @@ def formant_track(progress: Progress, samples: Path, start_s: float, end_s: floa
     levels = np.array([excerpt(piece, int(at * RATE_HZ) - 200, int(at * RATE_HZ) + 200).std() for at in times_s])
     times_s = times_s[levels > 0.08 * levels.max(initial=1)]
     if ceiling_hz is None:
-        take = Take(piece)
+        take = Signal(piece)
         ceiling_hz = speaker_ceiling(piece, times_s, narrowband=take.quality(take.unlabelled()).narrowband)
     setting = candidate_settings(ceiling_hz)[0]
     return np.column_stack([times_s + first / RATE_HZ, formants_at(piece, times_s, [setting])[0, :, :3]])

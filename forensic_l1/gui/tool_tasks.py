@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from forensic_l1.measure import encoder_model
+from forensic_l1.measure.extractors import encoder_model
 from forensic_l1.parallel import Progress
 
 
 def sign(progress: Progress, folder: Path, key: Path, passphrase: str, timestamp_url: str) -> str:
-    from forensic_l1.report.signing import sign_folder
+    from forensic_l1.signing.sign import sign_folder
 
     progress("Signing", 0)
     return (
@@ -17,7 +17,7 @@ def sign(progress: Progress, folder: Path, key: Path, passphrase: str, timestamp
 
 
 def create_key(progress: Progress, path: Path, name: str, passphrase: str) -> str:
-    from forensic_l1.report import keys
+    from forensic_l1.signing import keys
 
     progress("Making the key", 0)
     return (
@@ -27,15 +27,15 @@ def create_key(progress: Progress, path: Path, name: str, passphrase: str) -> st
 
 
 def verify(progress: Progress, path: Path, trust: list[Path]) -> tuple[bool, list[str]]:
-    from forensic_l1.report import verifying
+    from forensic_l1.signing.verify import verify as verify_path
 
     progress("Checking the signatures", 0)
-    verdict = verifying.verify(path, trust=trust)
+    verdict = verify_path(path, trust=trust)
     return verdict.ok, verdict.lines()
 
 
 def disclose(progress: Progress, folder: Path, archive: Path, audio: bool) -> str:
-    from forensic_l1.report import disclosure
+    from forensic_l1.workflows import disclosure
 
     progress("Packing the archive", 0)
     disclosure.disclose(folder, archive, audio=audio)
@@ -43,7 +43,7 @@ def disclose(progress: Progress, folder: Path, archive: Path, audio: bool) -> st
 
 
 def build_reference(progress: Progress, folder: Path, out: Path, where: list[str], quick: bool) -> Path:
-    from forensic_l1.reference import build
+    from forensic_l1.building import build
 
     recipe = build.Recipe(where=where)
     build.build_reference([folder], out, recipe.quick() if quick else recipe, progress)
@@ -51,10 +51,10 @@ def build_reference(progress: Progress, folder: Path, out: Path, where: list[str
 
 
 def validate_reference(progress: Progress, reference: Path | None, out: Path) -> Path:
-    from forensic_l1.report import validating
+    from forensic_l1.workflows import validation
 
-    validating.validate([], out, reference=reference, progress=progress)
-    return out / validating.VALIDATION_HTML
+    validation.validate([], out, reference=reference, progress=progress)
+    return out / validation.VALIDATION_HTML
 
 
 def install_model(progress: Progress, folder: Path) -> str:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from forensic_l1.inputs.phones import IPA, SOUNDS, VOWELS
+from forensic_l1.measure.acoustics.tokens import FORMANT_SOUNDS
 from forensic_l1.measure.normalise import Norms, formant_scales, tempo
 from forensic_l1.measure.speech import PAUSE, SOUND_NAMES, Speech
-from forensic_l1.measure.tokens import FORMANT_SOUNDS
 from forensic_l1.storage import Array
 
 VOICELESS_STOPS = ("P", "T", "K")

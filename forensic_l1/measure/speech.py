@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from forensic_l1.inputs.phones import SOUNDS, UNLABELLED
-from forensic_l1.measure.spectra import frame_of, span_rows
-from forensic_l1.measure.tokens import part_of
-from forensic_l1.measure.tracks import Tracks, cepstra
+from forensic_l1.measure.acoustics.spectra import frame_of, span_rows
+from forensic_l1.measure.acoustics.tokens import part_of
+from forensic_l1.measure.acoustics.tracks import Tracks, cepstra
 from forensic_l1.storage import Array, Arrays
 
 CEPSTRA = 20

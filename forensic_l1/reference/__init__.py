@@ -1,1 +1,1 @@
-"""Reference populations: building, storing and validating them."""
+"""The stored reference: its file, conditions, models, fusion and populations."""

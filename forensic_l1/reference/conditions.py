@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from forensic_l1.errors import NoResult
-from forensic_l1.measure.quality import Quality
+from forensic_l1.measure.acoustics.quality import Quality
 
 Phones = Literal["textgrid", "aligned", "none"]
 Length = Literal["whole", "half", "quarter"]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from forensic_l1.measure.recognise import SOURCES, fit_recogniser, recognised, unrecognised
+from forensic_l1.measure.label_check import SOURCES, fit_recogniser, recognised, unrecognised
 from forensic_l1.measure.speech import Speech
 from forensic_l1.reference.conditions import CHANNELS, Condition, band_of
 from forensic_l1.storage import Array, Arrays

@@ -1,1 +1,1 @@
-"""Reports: one model, rendered as HTML and PDF, and their signatures."""
+"""One document model, its sections and figures, laid out as HTML and PDF."""

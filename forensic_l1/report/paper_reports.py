@@ -7,12 +7,12 @@ import pandas as pd
 
 from forensic_l1.evidence import metrics
 from forensic_l1.inputs.phones import sound_name
-from forensic_l1.reference.papers import FEATURES, PAPER_VOWELS, UBM, GmmPaper
 from forensic_l1.report import figures
 from forensic_l1.report.document import Block, Heading, Paragraph, table
 from forensic_l1.report.validation_report import confusion_table
 from forensic_l1.report.vowel_shapes import Group, Sample
 from forensic_l1.report.wording import percent
+from forensic_l1.validation.papers import FEATURES, PAPER_VOWELS, UBM, GmmPaper
 
 _PUBLISHED_RATES = {"arabic": 0.09, "french": 0.15, "german": 0.48, "mandarin": 0.17, "portuguese": 0.11}
 _PUBLISHED_RANKS = {

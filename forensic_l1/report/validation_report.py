@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from forensic_l1.case.testing import Test
 from forensic_l1.evidence.metrics import Trials
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.reference.fusion import Fusion
 from forensic_l1.reference.store import Reference
-from forensic_l1.reference.validation import LISTED, Figures, Pair, Validation, fusions_in
 from forensic_l1.report import figures
 from forensic_l1.report.document import Block, Heading, Paragraph, Table, table
 from forensic_l1.report.wording import l1_label, percent, short_label, signed
 from forensic_l1.systems import COMBINED, title_of
+from forensic_l1.validation.held_out import LISTED, Figures, Pair, Validation, fusions_in
+from forensic_l1.validation.outside_corpus import Test
 
 _TASKS = {LISTED: "The listed L1s", "five": "The vowel paper's five L1s", "all": "The listed L1s and 'other'"}
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from forensic_l1 import InputError
 from forensic_l1.inputs.speaker_table import read_speaker_table, select_speakers
-from forensic_l1.inputs.transcript import read_transcript, spoken_words
+from forensic_l1.inputs.spelling import read_transcript, spoken_words
 
 EXPECTED = [
     {"speaker": "José", "l1": "spanish", "sex": "male", "age": "31"},

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import synth
 
+from forensic_l1.building.channels import CODECS, degrade, telephone
 from forensic_l1.errors import Mismatch
 from forensic_l1.inputs.audio import read_audio
+from forensic_l1.inputs.spelling import spoken_words
 from forensic_l1.inputs.textgrids import read_textgrid
-from forensic_l1.inputs.transcript import spoken_words
-from forensic_l1.measure.aligner import align
-from forensic_l1.measure.fingerprint import best_match, fingerprint
-from forensic_l1.measure.fit import MISFIT, fitted
-from forensic_l1.measure.take import Take
-from forensic_l1.reference.channels import CODECS, degrade, telephone
+from forensic_l1.measure.acoustics.fingerprint import best_match, fingerprint
+from forensic_l1.measure.alignment.aligner import align
+from forensic_l1.measure.alignment.fit import MISFIT, fitted
+from forensic_l1.measure.signal import Signal
 
 SAMPLES, TOKENS = synth.speaker("north", 0)
 
@@ -22,20 +22,20 @@ def word_starts(tokens):
 @pytest.mark.parametrize("late_s", [0, 0.05, -0.13, 0.45])
 def test_a_constant_offset_is_found_and_removed(late_s):
     moved = TOKENS.assign(start_s=TOKENS.start_s + late_s, end_s=TOKENS.end_s + late_s)
-    tokens, found_s = fitted(Take(SAMPLES).tracks, moved, narrowband=False, find_offset=True)
+    tokens, found_s = fitted(Signal(SAMPLES).tracks, moved, narrowband=False, find_offset=True)
     assert found_s == pytest.approx(late_s, abs=0.011)
     assert (tokens.excluded == "").all()
 
 
 def test_another_recordings_alignment_is_refused():
     with pytest.raises(Mismatch, match="do not fit"):
-        fitted(Take(SAMPLES).tracks, synth.speaker("north", 1)[1], narrowband=False, find_offset=True)
+        fitted(Signal(SAMPLES).tracks, synth.speaker("north", 1)[1], narrowband=False, find_offset=True)
 
 
 def test_a_stretch_that_does_not_fit_is_excluded():
     samples = SAMPLES.copy()
     samples[5 * 16000 : 10 * 16000] = synth.hiss(100, 8000, 5)
-    tokens = fitted(Take(samples).tracks, TOKENS, narrowband=False, find_offset=True)[0]
+    tokens = fitted(Signal(samples).tracks, TOKENS, narrowband=False, find_offset=True)[0]
     assert (tokens.excluded[tokens.start_s.between(6.5, 8.5)] == MISFIT).all()
     assert (tokens.excluded[~tokens.start_s.between(4, 11)] == "").all()
 
@@ -64,24 +64,24 @@ def test_the_aligner_agrees_with_mfa(shared):
 
 @pytest.mark.parametrize("codec", CODECS)
 def test_a_call_is_narrowband_and_on_time(codec):
-    take = Take(telephone(SAMPLES, codec))
+    take = Signal(telephone(SAMPLES, codec))
     assert take.quality(TOKENS).narrowband
     assert fitted(take.tracks, TOKENS, narrowband=True, find_offset=True)[1] == 0
 
 
 def test_quality_measures_give_known_answers():
-    clean = Take(SAMPLES).quality(TOKENS)
+    clean = Signal(SAMPLES).quality(TOKENS)
     assert clean.speech_s == pytest.approx((TOKENS.end_s - TOKENS.start_s).sum(), rel=0.01)
     assert (clean.narrowband, clean.clipped_pct < 0.5) == (False, True)
     in_band = synth.hiss(250, 3500, len(SAMPLES) / 16000, 0.004)
-    speech_power = Take(SAMPLES).tracks.power()[Take(SAMPLES).frames_of(TOKENS)].mean()
-    expected_db = 10 * np.log10(speech_power / Take(in_band).tracks.power().mean())
-    assert Take(SAMPLES + in_band).quality(TOKENS).snr_db == pytest.approx(expected_db, abs=1.5)
-    assert Take(SAMPLES.clip(-0.05, 0.05)).quality(TOKENS).clipped_pct > 10
+    speech_power = Signal(SAMPLES).tracks.power()[Signal(SAMPLES).frames_of(TOKENS)].mean()
+    expected_db = 10 * np.log10(speech_power / Signal(in_band).tracks.power().mean())
+    assert Signal(SAMPLES + in_band).quality(TOKENS).snr_db == pytest.approx(expected_db, abs=1.5)
+    assert Signal(SAMPLES.clip(-0.05, 0.05)).quality(TOKENS).clipped_pct > 10
 
 
 def test_a_copy_is_recognised_and_another_speaker_is_not():
-    stored = [fingerprint(Take(synth.speaker("north", seed)[0]).tracks) for seed in range(3)]
+    stored = [fingerprint(Signal(synth.speaker("north", seed)[0]).tracks) for seed in range(3)]
     copy = degrade(SAMPLES, "call", fold=0, seed=0, speech=SAMPLES)[20_000:]
-    assert best_match(Take(copy).tracks, stored)[0] == 0
-    assert best_match(Take(SAMPLES).tracks, stored[1:]) is None
+    assert best_match(Signal(copy).tracks, stored)[0] == 0
+    assert best_match(Signal(SAMPLES).tracks, stored[1:]) is None

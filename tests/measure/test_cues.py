@@ -8,8 +8,8 @@ import synth
 from synth import hiss, silence, stop, vowel
 
 from forensic_l1.measure.cues import CUES, measure_cues
+from forensic_l1.measure.signal import Signal
 from forensic_l1.measure.speech import SOUND_NAMES, frame_features, speech_of
-from forensic_l1.measure.take import Take
 
 MID = (500, 1500, 2500)
 
@@ -56,7 +56,7 @@ def scenes():
 @cache
 def measured(scene):
     samples, table = synth.utterance(scenes()[scene], pause_s=0 if scene == "released" else 0.15)
-    take = Take(samples)
+    take = Signal(samples)
     table = take.measured(table, narrowband=False).assign(excluded="")
     speech = speech_of(table, frame_features(take.tracks, take.frames_of(table)))
     # With no norms, nothing is rescaled.

@@ -6,8 +6,8 @@ from safetensors.numpy import save_file
 
 from forensic_l1 import InputError
 from forensic_l1.inputs.audio import read_audio
-from forensic_l1.measure import encoder_model
-from forensic_l1.measure.encoder import Encoder
+from forensic_l1.measure.extractors import encoder_model
+from forensic_l1.measure.extractors.encoder import Encoder
 
 
 def test_the_runtime_agrees_with_transformers(model, recording):

@@ -18,7 +18,7 @@ import synth
 from conftest import NO_ENCODER
 
 from forensic_l1 import InputError, analyse
-from forensic_l1.case.tokens import csv_bytes
+from forensic_l1.analysis.token_table import csv_bytes
 from forensic_l1.report import batch as batching
 from forensic_l1.report.wording import signed
 

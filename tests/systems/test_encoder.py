@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from forensic_l1.inputs.phones import UNLABELLED
-from forensic_l1.measure.encoder import WIDTH
+from forensic_l1.measure.extractors.encoder import WIDTH
 from forensic_l1.measure.speech import SOUND_NAMES, Speech
 from forensic_l1.systems.base import Training
 from forensic_l1.systems.encoder import States

@@ -1,0 +1,1 @@
+"""The stages of a case: measuring, corrections, scores, ratios and their explanation."""

@@ -1,0 +1,1 @@
+"""Building a reference from a corpus."""

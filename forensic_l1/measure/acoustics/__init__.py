@@ -1,0 +1,1 @@
+"""Spectra, frame tracks, formants, stops and the state of a recording."""

@@ -1,0 +1,1 @@
+"""Placing words and phones in the audio, and checking that they fit."""

@@ -1,0 +1,1 @@
+"""Named, versioned sources of features, which systems ask for."""

@@ -1,0 +1,1 @@
+"""Error rates: from held-out scores, on outside corpora, and by the papers' own recipes."""

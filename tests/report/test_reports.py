@@ -19,8 +19,8 @@ from conftest import NO_ENCODER
 
 from forensic_l1 import InputError, analyse
 from forensic_l1.analysis.token_table import csv_bytes
-from forensic_l1.report import batch as batching
 from forensic_l1.report.wording import signed
+from forensic_l1.workflows import batch as batching
 
 HOSTILE = ["<script>alert(1)</script>", '#panic("x") *b* _i_ @ref', "$x^2$ \\frac", "=SUM(A1)", "王小明"]
 QUICK = ["--systems", "vowels"]

@@ -12,6 +12,7 @@ from scipy import ndimage
 from forensic_l1.errors import Mismatch
 from forensic_l1.inputs import lexicon
 from forensic_l1.inputs.alignment import Interval, token_table
+from forensic_l1.inputs.lexicon import Pronouncer
 from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S, HOP
 from forensic_l1.storage import Array
 
@@ -33,7 +34,7 @@ _LETTERS = dict(
     zip("abcdefghijklmnopqrstuvwxyz", "AA B K D EH F G HH IY JH K L M N OW P K R S T UW V W S IY Z".split())
 )
 
-_Word = list[tuple[int, int, str]]
+Word = list[tuple[int, int, str]]
 """The first frame, last frame and label of each phone of a word."""
 
 
@@ -41,22 +42,38 @@ def align(
     samples: Array, words: list[str], *, narrowband: bool, progress: Callable[[float], None] = lambda _: None
 ) -> pd.DataFrame:
     """Place each word and phone. A word that the dictionary lacks keeps its place as `spn`."""
+    pronouncer = Pronouncer(generate=False)
+    placed = force(samples, words, pronouncer, narrowband=narrowband, progress=progress)
+    return table(words, placed, pronouncer)
+
+
+def force(
+    samples: Array,
+    words: list[str],
+    pronouncer: Pronouncer,
+    *,
+    narrowband: bool,
+    progress: Callable[[float], None] = lambda _: None,
+) -> list[Word]:
+    """Place every word, taking the words to be all that is said."""
     total = len(samples) // HOP
     if len(words) > _MAX_WORDS_PER_S * total / FRAMES_PER_S:
         raise Mismatch("The transcript has more words than the recording can hold. Check that they belong together.")
-    placed: list[_Word] = []
+    placed: list[Word] = []
     start = 0
     while len(placed) < len(words):
         progress(start / total)
         is_last = total - start <= _SINGLE_PASS_FRAMES
         stop = total if is_last else _quiet_frame(samples, start + _WINDOW_FRAMES)
         ahead = words[len(placed) :] if is_last else words[len(placed) : len(placed) + _WORDS_PER_WINDOW]
-        found = _align_window(samples[start * HOP : stop * HOP], ahead, narrowband=narrowband, must_finish=is_last)
+        found = _align_window(
+            samples[start * HOP : stop * HOP], ahead, pronouncer, narrowband=narrowband, must_finish=is_last
+        )
         if not is_last:
             found = [word for word in found if start + word[-1][1] <= stop - _UNSETTLED_FRAMES]
         placed += [[(start + first, start + last, label) for first, last, label in word] for word in found]
         start = placed[-1][-1][1] if found else stop - 2 * _UNSETTLED_FRAMES
-    return _table(words, placed)
+    return placed
 
 
 def _quiet_frame(samples: Array, near: int) -> int:
@@ -84,13 +101,15 @@ def _restored(samples: Array, *, narrowband: bool) -> tuple[Array, float]:
     return signal.istft(spectra, nperseg=512, noverlap=384)[1][: len(samples)], snr_db
 
 
-def _align_window(samples: Array, words: list[str], *, narrowband: bool, must_finish: bool) -> list[_Word]:
+def _align_window(
+    samples: Array, words: list[str], pronouncer: Pronouncer, *, narrowband: bool, must_finish: bool
+) -> list[Word]:
     samples, snr_db = _restored(samples, narrowband=narrowband)
     # The model has never met digital silence, so a seeded hiss lies 70 dB below the peak.
     hiss = np.random.default_rng(0).normal(0, 8, len(samples))
     pcm = (samples * (25_000 / max(float(np.abs(samples).max()), 1e-9)) + hiss).astype("<i2").tobytes()
     for search in _SEARCHES[snr_db < _NOISY_DB :]:
-        decoder = _decoder(words, search, must_finish=must_finish)
+        decoder = _decoder(words, pronouncer, search, must_finish=must_finish)
         _decode(decoder, pcm)
         if decoder.hyp() is None and not must_finish:
             return []
@@ -112,14 +131,16 @@ def _align_window(samples: Array, words: list[str], *, narrowband: bool, must_fi
     )
 
 
-def _decoder(words: list[str], search: dict[str, float], *, must_finish: bool) -> pocketsphinx.Decoder:
+def _decoder(
+    words: list[str], pronouncer: Pronouncer, search: dict[str, float], *, must_finish: bool
+) -> pocketsphinx.Decoder:
     """A decoder whose grammar is the words in order, ending at the last or after any of them."""
     # Scoring every second frame halves the time and leaves the boundaries as close to MFA's.
     beams = {"ds": 2, "pbeam": search["beam"], "wbeam": search["beam"] ** 0.8}
     decoder = pocketsphinx.Decoder(lm=None, dict=None, loglevel="FATAL", bestpath=False, **search, **beams)
     names = {word: f"w{number}" for number, word in enumerate(dict.fromkeys(words))}
     for word, name in names.items():
-        entries = lexicon.pronunciations(word) or (_by_letters(word),)
+        entries = pronouncer.pronounce(word) or (_by_letters(word),)
         distinct = dict.fromkeys(" ".join(map(lexicon.without_stress, entry)) for entry in entries)
         for number, phones in enumerate(distinct, 1):
             decoder.add_word(name if number == 1 else f"{name}({number})", phones, False)
@@ -144,14 +165,14 @@ def _by_letters(word: str) -> tuple[str, ...]:
     return tuple(_LETTERS[letter] for letter in letters if letter in _LETTERS) or ("AH", "N", "AH")
 
 
-def _table(words: list[str], placed: list[_Word]) -> pd.DataFrame:
+def table(words: list[str], placed: list[Word], pronouncer: Pronouncer) -> pd.DataFrame:
     phone_tier, word_tier = [], []
     for word, phones in zip(words, placed):
         whole = Interval(phones[0][0] / FRAMES_PER_S, phones[-1][1] / FRAMES_PER_S, word)
         word_tier.append(whole)
-        if not lexicon.pronunciations(word):
+        if not pronouncer.pronounce(word):
             phone_tier.append(whole._replace(label="spn"))
             continue
-        labels = lexicon.restore_stress(word, [label for _, _, label in phones])
+        labels = lexicon.restore_stress(word, [label for _, _, label in phones], pronouncer.pronounce(word))
         phone_tier += [Interval(a / FRAMES_PER_S, b / FRAMES_PER_S, label) for (a, b, _), label in zip(phones, labels)]
     return token_table(phone_tier, word_tier)

@@ -1,5 +1,6 @@
 """The token table: one row per phone, however the phones were found."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,8 @@ def token_table(phone_tier: list[Interval], word_tier: list[Interval]) -> pd.Dat
     `label` is the text as written, `phone` its ARPAbet, `sound` the same with schwa apart, and
     `stress` 0, 1, 2 or -1 for unknown.
     """
-    spoken = [each for each in phone_tier if each.label.lower() not in phones.SILENCES]
-    words = [each for each in word_tier if each.label.lower() not in phones.SILENCES]
+    spoken = [each for each in phone_tier if not phones.is_silence(each.label)]
+    words = [each for each in word_tier if not phones.is_silence(each.label)]
     start_s = np.array([each.start_s for each in spoken], float)
     end_s = np.array([each.end_s for each in spoken], float)
     labels = [each.label for each in spoken]
@@ -31,10 +32,13 @@ def token_table(phone_tier: list[Interval], word_tier: list[Interval]) -> pd.Dat
     spellings = [lexicon.plain_word(word.label) for word in words] + [""]
 
     arpabet = phones.translate(labels)[1]
+    for row in (row for row, label in enumerate(labels) if label.lstrip("ˈˌ") == "ɒ" and arpabet[row]):
+        rows = np.flatnonzero(index == index[row]) if index[row] >= 0 else np.array([row])
+        arpabet[row] = lot_or_thought(spellings[index[row]], [arpabet[each] for each in rows], int(row - rows[0]))
     for word in np.unique(index[[phone in phones.VOWELS for phone in arpabet]]):
         rows = np.flatnonzero(index == word)
-        for row, phone in zip(rows, lexicon.restore_stress(spellings[word], [arpabet[row] for row in rows])):
-            arpabet[row] = phone
+        for each, phone in zip(rows, lexicon.restore_stress(spellings[word], [arpabet[row] for row in rows])):
+            arpabet[each] = phone
     bare = [lexicon.without_stress(phone) for phone in arpabet]
     return pd.DataFrame(
         {
@@ -51,10 +55,25 @@ def token_table(phone_tier: list[Interval], word_tier: list[Interval]) -> pd.Dat
     )
 
 
+def lot_or_thought(word: str, said: list[str], place: int) -> str:
+    """Read the `ɒ` at `place` among a word's phones: MFA writes it for British "lot" and for American "store"."""
+    vowels_before, vowel_count = len(_vowels(said[:place])), len(_vowels(said))
+    entries = [_vowels(entry) for entry in lexicon.pronunciations(word)]
+    listed = {entry[vowels_before] for entry in entries if len(entry) == vowel_count}
+    listed = (listed or {vowel for entry in entries for vowel in entry}) & {"AA", "AO"}
+    if len(listed) == 1:
+        return listed.pop()
+    return "AO" if said[place + 1 : place + 2] == ["R"] else "AA"
+
+
+def _vowels(arpabet: Iterable[str]) -> list[str]:
+    return [bare for phone in arpabet if (bare := lexicon.without_stress(phone)) in phones.VOWELS]
+
+
 def _reason(label: str, phone: str) -> str:
     if phone:
         return ""
-    return "unknown word or noise" if label.lower() in phones.NOISES else f"unknown phone label {label!r}"
+    return "unknown word or noise" if phones.is_noise(label) else f"unknown phone label {label!r}"
 
 
 def unlabelled_table(spans_s: np.ndarray) -> pd.DataFrame:

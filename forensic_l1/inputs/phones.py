@@ -1,6 +1,7 @@
 """Phone sets, read from data files, and the product's own inventory (ARPAbet)."""
 
 import csv
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
@@ -25,6 +26,21 @@ SIBILANTS = ("S", "Z", "SH", "ZH", "CH", "JH")
 SILENCES = frozenset({"", "sil", "sp", "<p:>", "<p>", "#", "<sil>", "<eps>", "pau", "_", "h#"})
 NOISES = frozenset({"spn", "<unk>", "<usb>", "<nib>", "ns", "lg", "br", "cg", "ls", "noise"})
 _STRESS_MARKS = str.maketrans("", "", "ˈˌ'\"%")
+
+
+def is_silence(label: str) -> bool:
+    """Whether a label marks a pause. Without brackets, "silence" and "pause" are words."""
+    inner = _bracketed(label)
+    return label.lower() in SILENCES or inner in SILENCES or inner in ("silence", "pause")
+
+
+def is_noise(label: str) -> bool:
+    return label.lower() in NOISES or _bracketed(label) in NOISES | {"unk"}
+
+
+def _bracketed(label: str) -> str | None:
+    match = re.fullmatch(r"[\[<({*!]+([^\[\]<>(){}*]+)[\]>)}*]*", label.lower())
+    return match[1].strip() if match else None
 
 
 def sound_name(sound: str) -> str:

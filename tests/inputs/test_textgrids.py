@@ -8,7 +8,7 @@ from parselmouth.praat import call
 
 from forensic_l1 import InputError
 from forensic_l1.errors import ChoiceNeeded
-from forensic_l1.inputs.textgrids import _Grid, list_speakers, read_textgrid, write_textgrid
+from forensic_l1.inputs.textgrids import list_speakers, read_textgrid, read_tiers, write_textgrid
 
 ARPABET = "DH AH0 CH IY1 Z".split()
 
@@ -73,7 +73,8 @@ def test_the_manifests_files_give_their_phones_or_say_what_is_missing(shared):
         path = shared / "textgrids" / entry["file"]
         if entry["has_english_phone_tier"] == "yes":
             found = sum(len(read_textgrid(path, speaker=each).tokens) for each in list_speakers(path))
-            labels = [each.label for tier in _Grid(path, path.name).speakers.values() for each in tier]
+            tiers = [tier for tier in read_tiers(path, path.name) if tier.role == "phones" and "Noise" not in tier.name]
+            labels = [each.label for tier in tiers for each in tier.intervals]
             pauses = sum(label in ("sil", "sp", "<p:>", "<SIL>", "#", "_") for label in labels)
             assert found + pauses == int(entry["n_phone_intervals"]), entry["file"]
         elif entry["phone_tiers"] == "[]":
@@ -98,3 +99,49 @@ def test_a_damaged_grid_gives_tokens_or_a_message(tmp_path_factory, place, junk,
         assert (tokens.end_s > tokens.start_s)[tokens.excluded == ""].all()
     except InputError as error:
         assert "a.TextGrid" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("words", "phones"),
+    [
+        ("words", "Ann - phones"),
+        ("Ann - words", "phones"),
+        ("ann_word", "Phones Ann"),
+        ("words@Ann", "Ann (phones)"),
+        ("AnnWords", "Ann - phones"),
+        ("Ann Lee - words", "AL - phones"),
+    ],
+)
+def test_tiers_named_in_different_styles_go_together(tmp_path, words, phones):
+    tiers = [(words, ["the", ""]), (phones, ["DH", "AH", "", ""]), ("Bo - words", ["", "see"])]
+    tiers.append(("Bo - phones", ["", "", "S", "IY"]))
+    path = grid(tmp_path / "a.TextGrid", tiers)
+    assert [set(read_textgrid(path, speaker=each).tokens.word) for each in list_speakers(path)] == [{"the"}, {"see"}]
+
+
+def test_tiers_with_the_same_names_are_paired_by_their_boundaries(tmp_path):
+    tiers = [("words", ["the", ""]), ("words", ["", "see"]), ("phones", ["", "", "S", "IY"])]
+    path = grid(tmp_path / "a.TextGrid", [*tiers, ("phones", ["DH", "AH", "", ""])])
+    assert set(read_textgrid(path, speaker="tier 3").tokens.word) == {"see"}
+    assert set(read_textgrid(path, speaker="Tier 4").tokens.word) == {"the"}
+
+
+def test_words_are_not_lost_without_a_note(tmp_path):
+    alignment = read_textgrid(grid(tmp_path / "a.TextGrid", [("Wörter", ["the"]), ("phones", ["DH", "AH"])]))
+    assert "without words" in alignment.notes[0] and "'Wörter'" in alignment.notes[0]
+
+
+@pytest.mark.parametrize("pause", ["[SIL]", "<sp>", "(sil)", "{silence}", "!SIL", "[pause]"])
+def test_bracketed_silences_are_pauses(tmp_path, pause):
+    tiers = [("words", [pause, "pause"]), ("phones", [pause] * 3 + ["P", "AO1", "Z"])]
+    alignment = read_textgrid(grid(tmp_path / "a.TextGrid", tiers))
+    assert list(alignment.tokens.word) == ["pause"] * 3 and not alignment.notes
+
+
+@pytest.mark.parametrize(
+    ("word", "labels", "vowel"),
+    [("store", "s t ɒ ɹ", "AO"), ("lot", "l ɒ t", "AA"), ("sorry", "s ɒ ɹ i", "AA"), ("zorp", "z ɒ ɹ p", "AO")],
+)
+def test_the_word_decides_mfas_open_back_vowel(tmp_path, word, labels, vowel):
+    tokens = read_textgrid(grid(tmp_path / "a.TextGrid", [("words", [word]), ("phones", labels.split())])).tokens
+    assert list(tokens.phone[tokens.label == "ɒ"]) == [vowel]

@@ -11,9 +11,9 @@ from forensic_l1.inputs.turns import Utterance
 
 _TIME = re.compile(rf"[\[(]?(?:{CLOCK}(?:{TO}{CLOCK})?|{SECONDS})[\])]?")
 _HEADINGS = {
-    "start": r"(?:start|begin|beg|onset|from|tmin|time|tape counter)(?:[ _]?(?:times?|stamp|code))?\b.*",
-    "end": r"(?:end|offset|stop|to|tmax)(?:[ _]?time)?\b.*",
-    "speaker": r"speaker(?:[ _]name)?|name|who|participant|person(?: speaking)?|voice|tier",
+    "start": r"(?:start|st|begin|beg|onset|from|tmin|time|tape counter)(?:[ _]?(?:times?|stamp|code))?\b.*",
+    "end": r"(?:end|en|offset|stop|to|tmax)(?:[ _]?time)?\b.*",
+    "speaker": r"speaker(?:[ _]name)?|spkr|name|who|participant|person(?: speaking)?|voice|tier",
     "text": r"text|transcript(?:ion)?|utterance|speech|words|content|dialogue|annotation|what was said",
 }
 # FAVE's transcription guidelines put these on tiers of their own.

@@ -26,7 +26,7 @@ _STYLES = [
         (rf"[\[(<]?{_NAME}[\])>]? ?:\s{{0,12}}(?P<stamp>{_ENCLOSED}|{_SPAN}$|(?=\d+:\d\d:\d\d){_SPAN})", True),
         (rf"(?:{_STAMP}:?{_GAP})?[\[(<]?{_NAME}[\])>]? ?[:：](?!//|:|(?<=\d:)\d)", True),
         (rf"\[?{_NAME}\]?{_GAP}(?<![\w:]){_STAMP}$", False),
-        (rf"{_NAME} ?(?P<stamp>{_ENCLOSED})", False),
+        (rf"\[?{_NAME}\]?\s{{0,12}}(?P<stamp>{_ENCLOSED}|(?:(?<=  )|(?<=\t)){_SPAN}(?=\s))", False),
         (rf"(?:{_STAMP}{_GAP})?\[{_NAME}\](?=\s|$)", False),
         (rf"(?:{_STAMP}{_GAP})?(?P<label>[QA])\d{{0,3}}(?:[.)]\s|\t|  )", False),
         (rf"(?:{_STAMP}{_GAP})?{_NAME}(?<![.,])(?:$|\t| [-–—] )", False),

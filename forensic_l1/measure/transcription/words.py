@@ -1,0 +1,83 @@
+"""From Whisper's tokens to the words of each piece, and from pieces to utterances."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from forensic_l1.inputs.turns import Utterance
+from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S
+from forensic_l1.measure.transcription.pieces import Piece, Window
+from forensic_l1.measure.transcription.whisper import STATE_FRAMES, Whisper
+from forensic_l1.storage import Array
+
+UNSURE_BELOW = 0.5
+_LONGEST_UTTERANCE_FRAMES = 30 * FRAMES_PER_S
+_REACH_FRAMES = 25
+"""A word that lies further than this from all speech was invented."""
+_SAID = re.compile(r"[^\W_]")
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    probability: float
+    """Of its least likely token, punctuation aside."""
+
+    def written(self) -> str:
+        if self.probability >= UNSURE_BELOW:
+            return self.text
+        return re.sub(r"(?=\W*$)", "(?)", self.text, count=1)
+
+
+def without_runaway(tokens: list[int]) -> list[int]:
+    """Keep the first saying alone of anything repeated more than people repeat: four times, and for 12 tokens."""
+    text = "".join(chr(0x10000 + token) for token in tokens)
+    text = re.sub(r"(.+?)\1{3,}", lambda loop: loop[1] if len(loop[0]) >= 12 else loop[0], text)
+    return [ord(each) - 0x10000 for each in text]
+
+
+def words_by_piece(whisper: Whisper, window: Window, states: Array, tokens: list[int]) -> list[list[Word]]:
+    words: list[list[Word]] = [[] for _ in window.pieces]
+    tokens = without_runaway(tokens)
+    if not tokens:
+        return words
+    placed = whisper.place(states, tokens)
+    owners = window.owners(len(states) * STATE_FRAMES)
+    spelt = [whisper.spell([token]) for token in tokens]
+    starts = [number for number, text in enumerate(spelt) if number == 0 or text.startswith(" ")]
+    for start, stop in zip(starts, [*starts[1:], len(tokens)]):
+        said = [number for number in range(start, stop) if _SAID.search(spelt[number])]
+        if not said:
+            continue
+        owner = _owner(owners, placed.first[said[0]], placed.last[said[-1]])
+        if owner is not None:
+            words[owner].append(Word(whisper.spell(tokens[start:stop]).strip(), float(placed.probability[said].min())))
+    return words
+
+
+def _owner(owners: Array, first: int, last: int) -> int | None:
+    """The piece with most speech in these frames or, failing that, near them."""
+    for reach in (0, _REACH_FRAMES):
+        under = owners[max(first - reach, 0) : last + reach]
+        if (under >= 0).any():
+            return int(np.bincount(under[under >= 0]).argmax())
+    return None
+
+
+def utterances(pieces: Sequence[Piece], words: Sequence[Sequence[Word]]) -> tuple[Utterance, ...]:
+    """Pieces that were cut from one stretch of speech are joined again, since a word may lie across the cut."""
+    groups: list[tuple[int, int, list[Word]]] = []
+    for piece, said in zip(pieces, words):
+        if not said:
+            continue
+        if groups and groups[-1][1] == piece.first and piece.last - groups[-1][0] <= _LONGEST_UTTERANCE_FRAMES:
+            first, _, earlier = groups.pop()
+            groups.append((first, piece.last, [*earlier, *said]))
+        else:
+            groups.append((piece.first, piece.last, list(said)))
+    return tuple(
+        Utterance(" ".join(word.written() for word in said), start_s=first / FRAMES_PER_S, end_s=last / FRAMES_PER_S)
+        for first, last, said in groups
+    )

@@ -82,6 +82,18 @@ def parsed(template):
             TIMED,
         ),
         ('Our interview\n\nID\tName\tBeg\tEnd\tText\nA\tAnn\t1,5\t3\t{q}\nB\tBo Li\t64\t66,25\t"{a}"', TIMED),
+        ("Ann   0:01 {q}\nBo Li   1:04 {a}", STARTED),
+        ("Ann: 00:01\n{q}\nBo Li: 01:04\n{a}", STARTED),
+        ("Ann (to the solicitor): {q}\nBo Li [laughs]: {a}", UNTIMED),
+        ("1.5 3.0 {q}\n64.0 66.25 {a}", UNNAMED),
+        ('speaker,start,end,text\nAnn,1.5,3,{q}\nBo Li,64,66.25,"{a}"', TIMED),
+        ("Line\tSpkr\tStTime\tContent\tEnTime\n1\tAnn\t1.5\t{q}\t3\n2\tBo Li\t64\t{a}\t66.25", TIMED),
+        (
+            "WEBVTT\n\n00:01.500 --> 00:03.000\n \nWhere<00:02.000><c> were you</c>\n\n"
+            "00:03.000 --> 00:03.010\nWhere were you\n \n\n01:04.000 --> 01:06.250\nWhere were you\n{a}\n",
+            UNNAMED,
+        ),
+        (FAVE.replace("\t", ";").replace(".", ","), TIMED),
         (FAVE, TIMED),
         (SRT, TIMED),
         (SRT.replace("Ann: ", "").replace("Bo Li:\n", ""), UNNAMED),
@@ -124,6 +136,14 @@ def test_labels_in_the_usual_styles(label, style):
         ("Ann\n{q}\nBo\n{a}\nAnn\n{q}\nBo\n{a}", ["Ann", "Bo"] * 2),
         ("Ann - {q}\nBo - {a}\nANN - {q}\nBo - {a}", ["Ann", "Bo"] * 2),
         ("ann: {q}\nbo: {a}", ["ann", "bo"]),
+        ("Q1: {q}\nA1: {a}\nQ2: {q}\nA2: {a}", ["Q", "A"] * 2),
+        ("1: {q}\n2: {a}\n1: {q}", ["1", "2", "1"]),
+        ("Ann: {q}\nMe: {a}\nSo-yeon: {q}\nMe: {a}", ["Ann", "Me", "So-yeon", "Me"]),
+        ("DC Page: {q}\nHe Wei: {a}", ["DC Page", "He Wei"]),
+        ("Ann: {q}\nBo (through interpreter): {a}", ["Ann", "Bo (through interpreter)"]),
+        ("Speaker 1 00:00:01\n{q}\nSpeaker 2 00:00:09\n{a}", ["Speaker 1", "Speaker 2"]),
+        ("0.5 2.0 SPEAKER_00 {q}\n2.5 4.0 SPEAKER_01 {a}", ["SPEAKER_00", "SPEAKER_01"]),
+        ("(Speaker 1) {q}\n(Speaker 2) {a}", ["Speaker 1", "Speaker 2"]),
     ],
 )
 def test_labels_that_only_the_whole_text_shows(template, speakers):
@@ -143,6 +163,8 @@ def test_labels_that_only_the_whole_text_shows(template, speakers):
         "Yes\nI was\nNo\nI was not\nYes\nI was\nNo\nI was not",
         "WE CALL IT BEAR\nTOM LIKES DOGS\nWE CALL IT BEAR\nANN RUNS",
         "[Music]\nHello there\n[Applause]\nHello\n[Music]\nbye\n[Applause]\nbye",
+        "Red, 3, 4, blue\nand then 5, 6, 7",
+        "(Officer nods)\nI left.\n(Suspect coughs)\nI came back.",
         "1. Open the door.\n2. Close it.",
         "\tIt was late.\n\tWe left.",
         "The doctor\ncame late.\nThe police\ncame later.",
@@ -156,6 +178,12 @@ def test_a_colon_or_a_time_within_a_turn_is_speech():
     text = "Ann: What did he\nsay: yes?\nBo: 10:05, he said.\nHe told me: go.\nAnn: When?\nBo: At 11:30\n11:30 it was."
     said = ["what did he say yes", "ten oh five he said he told me go", "when", "at eleven thirty eleven thirty it was"]
     assert heard(parse_transcript(text)) == [(who, each, None, None) for who, each in zip(["Ann", "Bo"] * 2, said)]
+
+
+def test_a_time_that_is_a_whole_answer_is_speech():
+    said = ["When?", "10:30", "And before?", "9:15"]
+    turns = tuple(Utterance(text, who) for who, text in zip(["Officer", "Suspect"] * 2, said))
+    assert parse_transcript("\n".join(f"{each.speaker}: {each.text}" for each in turns)) == turns
 
 
 def test_a_subtitle_keeps_its_speaker_until_another_voice_comes_in():
@@ -191,6 +219,8 @@ def test_files_as_windows_saves_them(tmp_path, template, encoding):
         (" \n", "holds no words"),
         ("{\\rtf1 hello}", "not a transcript"),
         (SRT.replace("00:00:03", "00:00:01"), "runs from 1.5 s to 1.0 s"),
+        (SRT.replace("06,250", "xx"), "not a subtitle's start and end"),
+        ("speaker,start,end,text\nAnn,1,2,well, yes", "more cells"),
         ("05:00 Ann: a\n00:10 Bo: b", "go back from 300 s to 10 s"),
         (FAVE.replace("66.25", "?"), "line 3"),
         (RTTM.replace("a 1 64", "b 1 64"), "several recordings"),
@@ -285,6 +315,12 @@ def test_elan_speech_is_told_from_its_other_tiers(tmp_path):
 def test_a_textgrid_without_phones_is_a_transcript(tmp_path, tiers):
     (tmp_path / "a.TextGrid").write_bytes(textgrid_of_tiers(tiers, duration_s=70))
     assert heard(read_transcript(tmp_path / "a.TextGrid")) == TIMED
+
+
+def test_a_tier_of_unknown_purpose_is_not_taken_for_the_only_speaker(tmp_path):
+    tiers = {"words": [Interval(0, 1, "pot")], "vot": [Interval(0, 0.1, "long")]}
+    (tmp_path / "a.TextGrid").write_bytes(textgrid_of_tiers(tiers, duration_s=1))
+    assert speakers_of(read_transcript(tmp_path / "a.TextGrid")) == ["words", "vot"]
 
 
 def test_the_meetings_turns_are_read(shared):

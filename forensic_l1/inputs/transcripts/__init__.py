@@ -7,15 +7,14 @@ from pathlib import Path
 
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.files import TRANSCRIPT_SUFFIXES, read_text
-from forensic_l1.inputs.transcripts import chat, columns, plain, rttm, subtitles, tiered, word
+from forensic_l1.inputs.transcripts import chat, columns, plain, rttm, subtitles, word
 from forensic_l1.inputs.turns import Utterance, choose_speaker, speaker_key, speakers_of
 
 __all__ = ["SUFFIXES", "choose_speaker", "parse_transcript", "read_transcript", "speakers_of"]
 
-SUFFIXES = frozenset({*TRANSCRIPT_SUFFIXES, ".textgrid"})
+SUFFIXES = frozenset({*TRANSCRIPT_SUFFIXES, ".textgrid", ".csv"})
 """In lower case."""
 MAX_TEXT_BYTES = 2 * 2**20
-_TIERED_READERS = {".eaf": tiered.read_elan, ".textgrid": tiered.read_textgrid}
 _NOT_PLAIN = r"\s*(?:\{\\rtf|%PDF|<\?xml|<!doctype|<html|File type = \"oo|\{\s*\"|\[\s*\{\s*\")"
 
 
@@ -23,8 +22,10 @@ def read_transcript(path: Path, *, name: str | None = None) -> tuple[Utterance, 
     """Word, ELAN and TextGrid files are known by their suffix, and the other formats by their contents."""
     name = name or path.name
     suffix = path.suffix.lower()
-    if suffix in _TIERED_READERS:
-        return _checked(_TIERED_READERS[suffix](path, name), name)
+    if suffix in (".eaf", ".textgrid"):
+        from forensic_l1.inputs.transcripts.tiered import read_elan, read_textgrid
+
+        return _checked((read_elan if suffix == ".eaf" else read_textgrid)(path, name), name)
     text = word.read_word(path, name) if suffix == ".docx" else read_text(path, max_bytes=MAX_TEXT_BYTES)
     return parse_transcript(text, name=name)
 

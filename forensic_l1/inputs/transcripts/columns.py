@@ -1,5 +1,6 @@
-"""Tab-separated columns: FAVE's, ELAN's and Whisper's exports, Audacity's labels, and Word's tables."""
+"""Columns: spreadsheets, FAVE's, ELAN's and Whisper's exports, Audacity's labels, and Word's tables."""
 
+import csv
 import re
 from itertools import combinations
 from statistics import median
@@ -20,32 +21,55 @@ _HEADINGS = {
 _NOT_SPEAKERS = ("noise", "style", "notes", "comments", "background")
 # No utterance lasts this many seconds, so whole numbers that far apart are milliseconds.
 _MIN_MILLISECONDS = 150
+_MAX_COLUMNS = 50
 
 Row = list[str]
 
 
 def parse(text: str, name: str) -> list[Utterance] | None:
-    numbered = {number: _cells(line) for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    for separator in "\t;,":
+        if (
+            found := _parse({number: _cells(line, separator) for number, line in lines.items()}, separator, name)
+        ) is not None:
+            return found
+    return None
+
+
+def _parse(numbered: dict[int, Row], separator: str, name: str) -> list[Utterance] | None:
     wide = {number: row for number, row in numbered.items() if sum(map(bool, row)) > 1}
     if not wide:
         return None
-    heading = next((number for number, row in wide.items() if _is_heading(row)), 0)
-    if not heading and len(wide) < len(numbered) / 2:
-        return None
+    heading = next((number for number, row in wide.items() if _is_heading(row[:_MAX_COLUMNS])), 0)
     width = max(map(len, wide.values()))
+    if (not heading and len(wide) < len(numbered) / 2) or width > _MAX_COLUMNS:
+        return None
     rows = {number: row + [""] * (width - len(row)) for number, row in numbered.items() if number > heading}
     places = _named_places(wide[heading]) if heading else _places([rows[number] for number in wide])
     if places is None:
         return None
+    if separator != "\t" and not heading and not _is_a_spreadsheet(list(wide.values()), places):
+        return None
+    if separator != "\t" and heading and any(any(row[len(wide[heading]) :]) for row in rows.values()):
+        raise InputError(f"{name}: a row has more cells than the heading. Put quotation marks around each text.")
     if "end" not in places:
         return plain.parse("\n".join(_as_line(row, places) for row in rows.values()), name)
     return _timed({number: row for number, row in rows.items() if number in wide}, places, name)
 
 
-def _cells(line: str) -> Row:
+def _cells(line: str, separator: str) -> Row:
+    if separator != "\t":
+        is_short = len(line) < csv.field_size_limit()
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))] if is_short else [line]
+    # Between tabs, a quotation mark may open a quotation that the next line closes.
     cells = line.rstrip().split("\t")
     is_quoted = [len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells]
     return [(cell[1:-1].replace('""', '"') if quoted else cell).strip() for cell, quoted in zip(cells, is_quoted)]
+
+
+def _is_a_spreadsheet(rows: list[Row], places: dict[str, int]) -> bool:
+    """Prose has commas too, but not the same number on every line, around starts and ends."""
+    return "end" in places and len(rows) > 1 and len(set(map(len, rows))) == 1
 
 
 def _named_places(row: Row) -> dict[str, int]:

@@ -28,7 +28,7 @@ _PARTICLES = frozenset("de del der di da van von al el bin binti la le of".split
 
 
 def _words(label: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)*", label.replace("’", "'"))
+    return re.findall(r"[^\W\d_]+(?:['-][^\W\d_]+)*", label.replace("’", "'"))
 
 
 def could_be_label(label: str) -> bool:
@@ -42,9 +42,19 @@ def could_be_label(label: str) -> bool:
     return 0 < len(words) <= _MAX_WORDS and (is_surname or not prose.intersection(lowered))
 
 
+def is_short_name(label: str) -> bool:
+    """Whether it may name a speaker although it reads as prose or a number, as `He Wei`, `Me` and `2` do."""
+    return label.isdecimal() or (is_name(label) and len(_words(label)) <= 3)
+
+
+def without_aside(label: str) -> str:
+    """`Suspect (laughing)` is the suspect, but `Suspect (through interpreter)` is another voice."""
+    return label if re.search("(?i)interpret|translat", label) else re.sub(r" ?(?:\([a-z].*\)|\[.*\])$", "", label)
+
+
 def is_role(label: str) -> bool:
     """Whether it says what the speaker is, as `Police officer`, `SPEAKER_00` and `S1` do."""
-    return bool(_ROLES.intersection(_words(label.lower())) or re.fullmatch(r"[AQ]|[A-Z]\d\d?", label))
+    return bool(_ROLES.intersection(_words(label.lower().replace("-", " "))) or re.fullmatch(r"[AQ]|[A-Z]\d\d?", label))
 
 
 def is_name(label: str) -> bool:
@@ -57,5 +67,5 @@ def is_field(label: str) -> bool:
     """Whether it heads a fact about the recording, as `Date of interview` does."""
     words = _words(label.lower())
     if is_role(label) and "of" not in words:
-        return words[-1] in _FIELDS
+        return words[-1] in ("name", "date", "time", "number")
     return bool(words) and words[0] in _FIELDS

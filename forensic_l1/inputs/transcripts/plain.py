@@ -13,21 +13,28 @@ from forensic_l1.inputs.transcripts import labels
 from forensic_l1.inputs.transcripts.stamps import CLOCK, SECONDS, TO, seconds_of, times_of
 from forensic_l1.inputs.turns import Utterance, speaker_key
 
+_DECIMAL = r"\d{1,5}\.\d{1,6}s?"
 _SPAN = rf"{CLOCK}(?:{TO}{CLOCK})?"
 _ENCLOSED = rf"[\[(<{{] ?(?:{_SPAN}|{SECONDS}{TO}{SECONDS}(?=\])|\d{{1,5}}\.\d{{1,3}} ?s?(?=\])) ?[\])>}}]"
-_STAMP = rf"(?P<stamp>{_ENCLOSED}|{_SPAN}(?! ?(?i:[ap]\.?m\b|o'clock))|\d{{1,5}}\.\d{{1,3}}s?{TO}{SECONDS})"
-_NAME = r"(?P<label>[^\W\d_][\w .,'’#/&-]{0,48}?(?: ?\([^\W\d][^()]{0,30}\))?)"
+_STAMP = rf"(?P<stamp>{_ENCLOSED}|{_SPAN}(?! ?(?i:[ap]\.?m\b|o'clock))|{_DECIMAL}(?:{TO}| +){_DECIMAL})"
+_NAME = r"(?P<label>[^\W\d_][\w .,'’#/&-]{0,48}?(?: ?\([^\W\d][^()]{0,30}\)| ?\[[a-z ]{1,30}\](?=:))?)"
+_COLON = r" ?[:：](?!//|:|(?<=\d:)\d)"
 _GAP = r"[\s|–—-]{0,12}"
 # Each style of line, and whether a label in that style ends in a colon.
 _STYLES = [
     (re.compile(style), has_colon)
     for style, has_colon in (
         (rf"[\[(<]?{_NAME}[\])>]?{_GAP}{_STAMP} ?:(?=\s|$)", True),
-        (rf"[\[(<]?{_NAME}[\])>]? ?:\s{{0,12}}(?P<stamp>{_ENCLOSED}|{_SPAN}$|(?=\d+:\d\d:\d\d){_SPAN})", True),
-        (rf"(?:{_STAMP}:?{_GAP})?[\[(<]?{_NAME}[\])>]? ?[:：](?!//|:|(?<=\d:)\d)", True),
+        (
+            rf"[\[(<]?{_NAME}[\])>]?{_COLON}\s{{0,12}}(?P<stamp>{_ENCLOSED}|{_SPAN}$|(?=\d+:\d\d:\d\d){_SPAN})",
+            True,
+        ),
+        (rf"(?:{_STAMP}:?{_GAP})?[\[(<]?{_NAME}[\])>]?{_COLON}", True),
         (rf"\[?{_NAME}\]?{_GAP}(?<![\w:]){_STAMP}$", False),
         (rf"\[?{_NAME}\]?\s{{0,12}}(?P<stamp>{_ENCLOSED}|(?:(?<=  )|(?<=\t)){_SPAN}(?=\s))", False),
-        (rf"(?:{_STAMP}{_GAP})?\[{_NAME}\](?=\s|$)", False),
+        (rf"(?:{_STAMP}{_GAP})?(?P<label>\d\d?):\s", True),
+        (rf"(?:{_STAMP}{_GAP})?[\[(<]{_NAME}[\])>](?=\s|$)", False),
+        (rf"(?:{_STAMP}{_GAP})?(?P<label>(?i:speaker)_\d\d?)\s", False),
         (rf"(?:{_STAMP}{_GAP})?(?P<label>[QA])\d{{0,3}}(?:[.)]\s|\t|  )", False),
         (rf"(?:{_STAMP}{_GAP})?{_NAME}(?<![.,])(?:$|\t| [-–—] )", False),
         (rf"{_STAMP}(?::?[\s|–—-]+|$|(?<=[\])]))", False),
@@ -69,6 +76,9 @@ def parse(text: str, name: str) -> list[Utterance]:
 def split_lines(written: list[str]) -> list[Line]:
     """Split off the labels and stamps that the lines, taken together, show to be real."""
     lines = [_split(line) for line in written]
+    if any(line.label == "Q1" for line in lines):
+        lines = [replace(line, label=re.sub(r"^([QA])\d+$", r"\1", line.label)) for line in lines]
+    lines = [_as_answer(line, following) for line, following in zip(lines, [*lines[1:], None])]
     speakers = _speakers(lines)
     lines = [line if not line.label or line.key in speakers else _unlabelled(line, bool(speakers)) for line in lines]
     # A bare "10:05" may open a sentence, unless stamps are this text's habit.
@@ -80,11 +90,19 @@ def _split(whole: str) -> Line:
     line = re.sub(r"^(?:>>|[-•] )\s*|\*\*", "", whole)
     for style, has_colon in _STYLES:
         if match := style.match(line):
-            label = match.groupdict().get("label", "").strip(" ,-")
-            label = label[0] if re.fullmatch(r"Q\d+", label) else label
-            if not label or labels.could_be_label(label) or (has_colon and labels.is_field(label)):
+            label = labels.without_aside(match.groupdict().get("label", "").strip(" ,-"))
+            may_be_more = has_colon and (labels.is_field(label) or labels.is_short_name(label))
+            if not label or labels.could_be_label(label) or may_be_more:
                 return Line(whole, line[match.end() :].strip(), label, match["stamp"] or "", has_colon)
     return Line(whole, whole)
+
+
+def _as_answer(line: Line, following: Line | None) -> Line:
+    """In `Suspect: 10:30`, the time is what was said, unless the words follow below."""
+    is_only_a_time = line.has_colon and line.stamp[:1].isdigit() and line.whole.endswith(line.stamp) and not line.text
+    return (
+        replace(line, text=line.stamp, stamp="") if is_only_a_time and (not following or following.has_colon) else line
+    )
 
 
 def _unlabelled(line: Line, is_dialogue: bool) -> Line:
@@ -97,13 +115,20 @@ def _unlabelled(line: Line, is_dialogue: bool) -> Line:
 
 
 def _may_be_a_time_of_day(line: Line) -> bool:
-    return bool(line.text and not line.label and re.fullmatch(rf"\d+[:.]\d+(?:{TO}\d+[:.]\d+)?", line.stamp))
+    return bool(line.text and not line.label and re.fullmatch(rf"\d+[:.]\d+(?:(?:{TO}| +)\d+[:.]\d+)?", line.stamp))
 
 
 def _speakers(lines: list[Line]) -> set[str]:
     """The keys of the labels that name speakers."""
-    candidates = [line for line in lines if line.label and not labels.is_field(line.label)]
-    return _with_colons([line for line in candidates if line.has_colon], lines) | _without_colons(lines)
+    with_colons = [line for line in lines if line.has_colon and not labels.is_field(line.label)]
+    speakers = _with_colons([line for line in with_colons if labels.could_be_label(line.label)], lines)
+    # A missed label gives one person's words to another, so a doubtful one counts once the text is a dialogue.
+    uses = Counter(line.key for line in with_colons)
+    recurs = any(count > 1 for count in uses.values())
+    if speakers or (recurs and len(uses) > 1 and len(with_colons) > len(lines) / 2):
+        doubtful = [line for line in with_colons if not labels.could_be_label(line.label)]
+        speakers |= {line.key for line in doubtful if uses[line.key] > 1 or " " in line.label or line.label.isdecimal()}
+    return speakers | _without_colons(lines)
 
 
 def _with_colons(candidates: list[Line], lines: list[Line]) -> set[str]:
@@ -148,7 +173,8 @@ def _without_colons(lines: list[Line]) -> set[str]:
 def _is_bare_role(label: str) -> bool:
     words = label.split()
     is_phrase = len(words) > 2 or (words[0].lower() in ("the", "a", "an") and not label.isupper())
-    return labels.is_role(label) and not is_phrase
+    ends_as_a_label = labels.is_role(words[-1]) or not words[-1].islower()
+    return labels.is_role(label) and ends_as_a_label and not is_phrase
 
 
 def _stamped(candidates: list[Line], lines: list[Line]) -> set[str]:

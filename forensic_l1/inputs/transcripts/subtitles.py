@@ -3,15 +3,19 @@
 import html
 import re
 
+from forensic_l1.errors import InputError
 from forensic_l1.inputs.transcripts.plain import split_lines
 from forensic_l1.inputs.transcripts.stamps import CLOCK, times_of
 from forensic_l1.inputs.turns import Utterance
 
 # pysubs2 reads WebVTT as SRT, which leaves notes and cue identifiers among the words.
-_TIMING = re.compile(rf"^[ \t]*({CLOCK}[ \t]*-->[ \t]*{CLOCK})(?:[ \t]+\w+:\S+)*[ \t]*$", re.M)
+_TIMING = re.compile(rf"^[ \t]*({CLOCK}[ \t]*-{{1,3}} ?>[ \t]*{CLOCK})(?:[ \t]+\w+:\S+)*[ \t]*$", re.M)
 _VOICE = r"<v(?:\.[^\s<>]{1,99})?[ \t]([^<>]{1,99})>"
 _MARKUP = r"<[^<>]*>|\{\\[^{}]*\}"
 _NEW_VOICE = r"(?:>>|[-–—])\s*"
+
+Cue = tuple[tuple[float, float | None], str]
+"""A start and an end, and the text shown between them."""
 
 
 def parse(text: str, name: str) -> list[Utterance] | None:
@@ -20,22 +24,36 @@ def parse(text: str, name: str) -> list[Utterance] | None:
     if not is_webvtt and not (parts and re.search(r"(?:^|\n)[ \t]*\d+\s*$", head[-99:])):
         return None
     cues = [(times_of(timing), _payload(body, is_webvtt)) for timing, body in zip(parts[::2], parts[1::2])]
+    if damaged := next(filter(None, (re.search(r"^.{0,20}\d[ \t]*-->.*", body, re.M) for body in parts[1::2])), None):
+        raise InputError(f"{name}: {damaged[0][:60]!r} is not a subtitle's start and end. Correct it.")
+    if is_webvtt and "><c>" in text:
+        cues = _without_rolled_lines(cues)
     has_voices = any(re.search(_VOICE, payload) for _, payload in cues)
     return _by_voice_tags(cues) if has_voices else by_labels([(times, _plain(payload)) for times, payload in cues])
 
 
 def _payload(body: str, is_webvtt: bool) -> str:
     """A cue's text, without the notes and the next cue's number or identifier that follow it."""
-    payload = re.split(r"\n[ \t]*\n", body)[0] if is_webvtt else body
+    payload = re.split(r"\n\n|(?<=.)\n[ \t]+\n", body)[0] if is_webvtt else body
     is_followed = payload == body and body.endswith("\n")
     return re.sub(r"\n[ \t]*\d+[ \t]*\n$", "", payload) if is_followed else payload
+
+
+def _without_rolled_lines(cues: list[Cue]) -> list[Cue]:
+    """Rolling captions, such as YouTube's, show each line again above the next."""
+    kept, shown = [], ""
+    for times, payload in cues:
+        lines = [line.strip() for line in _plain(payload).split("\n") if line.strip()]
+        kept.append((times, "\n".join(lines[1:] if lines[:1] == [shown] else lines)))
+        shown = lines[-1] if lines else ""
+    return kept
 
 
 def _plain(payload: str) -> str:
     return html.unescape(re.sub(_MARKUP, "", payload)).replace("\\N", "\n")
 
 
-def _by_voice_tags(cues: list[tuple[tuple[float, float | None], str]]) -> list[Utterance]:
+def _by_voice_tags(cues: list[Cue]) -> list[Utterance]:
     utterances = []
     for times, payload in cues:
         pieces = ["", *re.split(_VOICE, payload)]
@@ -45,7 +63,7 @@ def _by_voice_tags(cues: list[tuple[tuple[float, float | None], str]]) -> list[U
     return utterances
 
 
-def by_labels(cues: list[tuple[tuple[float, float | None], str]]) -> list[Utterance]:
+def by_labels(cues: list[Cue]) -> list[Utterance]:
     """A label holds until the next label, or until a dash or `>>` brings in a voice with no name."""
     written = [
         (index, line.strip()) for index, (_, text) in enumerate(cues) for line in text.split("\n") if line.strip()

@@ -8,6 +8,7 @@ from typing import Any
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.alignment import Interval
 from forensic_l1.inputs.files import read_text
+from forensic_l1.inputs.textgrids import read_tiers
 from forensic_l1.inputs.tiers import NO_TEXT, Tier, joined, speaker_and_role
 from forensic_l1.inputs.transcripts.subtitles import by_labels
 from forensic_l1.inputs.turns import Utterance, speaker_key
@@ -17,8 +18,6 @@ _PREFERRED_ROLES = ("turns", "text", "unknown", "words")
 
 
 def read_textgrid(path: Path, name: str) -> list[Utterance]:
-    from forensic_l1.inputs.textgrids import read_tiers
-
     # With no phones in it, a tier named "segments" holds stretches of text.
     tiers = [
         replace(tier, role="text") if any(" " in each.label for each in tier.spoken) and tier.role == "phones" else tier
@@ -79,7 +78,7 @@ def _utterances(tiers: list[Tier]) -> list[Utterance]:
     utterances = []
     for tier in chosen:
         speaker = tier.speaker
-        if uses[speaker_key(speaker)] > 1:
+        if uses[speaker_key(speaker)] > 1 or (not speaker and len(chosen) > 1):
             speaker = tier.name if names[tier.name] == 1 else f"{speaker} tier {tier.number}".strip()
         for start_s, end_s, label in joined(tier.spoken) if tier.role == "words" else tier.spoken:
             utterances.append(Utterance("" if label == NO_TEXT else label, speaker, start_s, end_s))

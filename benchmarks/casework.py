@@ -18,7 +18,7 @@ from scipy import signal
 
 from forensic_l1 import InputError, align, analyse
 from forensic_l1.analysis.measuring import measure_case
-from forensic_l1.analysis.scores import score_case
+from forensic_l1.analysis.scores import Scorer
 from forensic_l1.building.channels import degrade
 from forensic_l1.case.folder import new_case
 from forensic_l1.case.result import Result
@@ -91,7 +91,7 @@ def matched_without_text(speaker: str) -> Condition | None:
     bare = case.file.recordings[0].model_copy(update={"textgrid": None})
     case = replace(case.changed(recordings=(bare,)), cache=cache_folder())
     try:
-        return score_case(measure_case(case, threads=1), case.reference(), pick_systems(())).scores.condition
+        return Scorer(case.reference()).score(measure_case(case, threads=1), pick_systems(())).scores.condition
     except NoResult:
         return None
 

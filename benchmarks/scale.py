@@ -11,32 +11,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 from common import DATA, print_table, require_data
 
+from forensic_l1.analysis.measuring import gather_toolkit
 from forensic_l1.building.build import Recipe, measure_population
 from forensic_l1.building.corpus import read_corpus
 from forensic_l1.building.screening import screen
-from forensic_l1.building.speakers import Speaker
+from forensic_l1.building.speakers import Copy, Speaker
 from forensic_l1.building.training import train
-from forensic_l1.measure.extractors.encoder_model import find_model
-from forensic_l1.measure.speech import Speech
+from forensic_l1.measure.phones import PhoneSource
 from forensic_l1.parallel import no_progress
-from forensic_l1.reference.conditions import Phones
-from forensic_l1.systems import SYSTEMS
+from forensic_l1.systems import SYSTEMS, extractors_for
 
 SPEAKERS = 5000
 
 
 @dataclass(frozen=True)
 class Double(Speaker):
-    def speech(self, channel: str, phones: Phones) -> Speech | None:
-        return Speaker(**vars(self) | {"name": self.name.partition("#")[0]}).speech(channel, phones)
+    def copy(self, channel: str, phones: PhoneSource) -> Copy | None:
+        return Speaker(**vars(self) | {"name": self.name.partition("#")[0]}).copy(channel, phones)
 
 
 def main() -> None:
     require_data()
     table = screen(read_corpus([DATA / "archive", DATA / "archive-other"]), min_speakers=10, progress=no_progress)[0]
-    real = measure_population(table, Recipe().quick(), find_model(), all_narrow=False, notes=[], progress=no_progress)[
-        0
-    ]
+    toolkit, _ = gather_toolkit(extractors_for(SYSTEMS.values()), threads=1)
+    real, _ = measure_population(table, Recipe().quick(), toolkit, all_narrow=False, notes=[], progress=no_progress)
     turns = np.arange(SPEAKERS) % len(real.speakers)
     speakers = [
         Double(**vars(real.speakers[turn]) | {"name": f"{real.speakers[turn].name}#{n}"})

@@ -1,5 +1,6 @@
 """Likelihood ratios for a speaker's first language, from their spoken English."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,10 @@ from forensic_l1.errors import InputError
 
 if TYPE_CHECKING:
     from forensic_l1.api import align, analyse, batch, demo, measure_phones
+
+# onnxruntime's own builds queue telemetry under the user's home unless this is set before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 __all__ = ["InputError", "align", "analyse", "batch", "demo", "measure_phones"]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from forensic_l1.analysis.analyse import Analysis, analyse_case
+from forensic_l1.analysis.examination import Analysis, analyse_case
 from forensic_l1.case.file import Details
 from forensic_l1.case.folder import Case, new_case, open_case
 from forensic_l1.case.layout import CASE_FILE

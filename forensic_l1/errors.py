@@ -9,6 +9,10 @@ class ChoiceNeeded(InputError):
     """A recording holds several speakers or channels, and the analyst has not picked one."""
 
 
+class ReferenceMissing(InputError):
+    """A case names a reference that is not on this machine. Its record opens, but nothing can be computed."""
+
+
 class NoResult(Exception):
     """The material supports no likelihood ratio. The message says why, and what would help."""
 

@@ -1,5 +1,7 @@
 """Synthetic speech with known formants, timing and voicing."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import soundfile
@@ -7,6 +9,13 @@ from scipy import signal
 
 from forensic_l1.inputs.alignment import Interval, token_table
 from forensic_l1.inputs.textgrids import write_textgrid
+from forensic_l1.measure.exhibit import Choices, Exhibit
+from forensic_l1.measure.extractors.acoustics import ACOUSTICS
+from forensic_l1.measure.extractors.cepstra import CEPSTRA
+from forensic_l1.measure.features import Toolkit, extract
+from forensic_l1.measure.phones import Phones
+from forensic_l1.measure.selection import select
+from forensic_l1.measure.signal import Signal
 
 RATE = 16_000
 FORMANTS = {
@@ -109,3 +118,10 @@ def music(seconds=25, seed=0, vibrato=0.0):
         notes += [0.1 * tone * np.exp(-3 * time), silence(rng.choice([0, 0.1]))]
     samples = np.concatenate(notes)
     return samples + rng.normal(0, 1e-4, len(samples))
+
+
+def features_of(samples, tokens):
+    """Measure these tokens as they are, with no check that they fit the audio."""
+    exhibit = Exhibit("synthetic", Signal(samples), "pcm", Choices())
+    selection = replace(select(exhibit), narrowband=False)
+    return extract(selection, Phones(tokens, "textgrid", "synthetic"), Toolkit((ACOUSTICS, CEPSTRA)))

@@ -1,75 +1,118 @@
-"""Applying the analyst's corrections to measured tokens."""
+"""Finding the tokens that the analyst's corrections name, and applying them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
-from forensic_l1.analysis.material import Material
 from forensic_l1.analysis.measuring import Measured
-from forensic_l1.case.file import Correction
-from forensic_l1.errors import InputError
-from forensic_l1.measure.acoustics.tokens import NO_FORMANTS, measure_tokens, unusable
+from forensic_l1.case.file import Anchor, CaseFile, Correction
+from forensic_l1.measure.acoustics.tokens import NO_FORMANTS, unusable
+from forensic_l1.measure.extractors.acoustics import Acoustics
+from forensic_l1.measure.features import Features
 
 ANALYST = "analyst: "
+_SHARED_BOUNDARY_S = 1e-4
 
 
-def corrected(measured: Measured, corrections: Sequence[Correction]) -> Measured:
-    materials = list(measured.materials)
-    for correction in corrections:
-        if correction.recording >= len(materials) or correction.row >= len(materials[correction.recording].tokens):
-            raise InputError(f"The correction of {correction.token} fits no token. Restore the case from a copy.")
-    for number, material in enumerate(materials):
-        if mine := [each for each in corrections if each.recording == number]:
-            materials[number] = _apply(material, mine, measured)
-    return replace(measured, materials=materials)
+@dataclass(frozen=True)
+class Corrected:
+    measured: Measured
+    lost: tuple[Correction, ...]
+    """Those that found no token. They are never applied to another."""
 
 
-def _apply(material: Material, corrections: list[Correction], measured: Measured) -> Material:
-    tokens = material.tokens.copy()
-    moved: set[int] = set()
-    ceilings: dict[int, float] = {}
-    formants: dict[tuple[int, str], float] = {}
-    for correction in corrections:
-        row = correction.row
+def corrected(measured: Measured, file: CaseFile, corrections: Sequence[Correction]) -> Corrected:
+    """Apply some of a case's corrections to its measurements."""
+    audio = [each.audio.sha256 for each in file.recordings]
+    lost = [each for each in corrections if each.anchor.audio_sha256 not in audio]
+    recordings = []
+    for sha256, features in zip(audio, measured.recordings):
+        if own := [each for each in corrections if each.anchor.audio_sha256 == sha256]:
+            editor = _Editor(features)
+            lost += [each for each in own if not editor.apply(each)]
+            features = editor.finished()
+        recordings.append(features)
+    return Corrected(replace(measured, recordings=tuple(recordings)), tuple(lost))
+
+
+def find_token(tokens: pd.DataFrame, anchor: Anchor) -> int | None:
+    """The row of the token that has the anchor's sound and word, and is being said at its time."""
+    for row in np.flatnonzero((tokens.start_s.to_numpy() <= anchor.at_s) & (anchor.at_s <= tokens.end_s.to_numpy())):
+        if (tokens.sound.iloc[row], tokens.word.iloc[row]) == (anchor.sound, anchor.word):
+            return int(row)
+    return None
+
+
+class _Editor:
+    """Collects one recording's changes, so that each token is measured again only once."""
+
+    def __init__(self, features: Features) -> None:
+        self.features, self.tokens = features, features.tokens.copy()
+        self.moved: set[int] = set()
+        self.ceilings_hz: dict[int, float] = {}
+        self.formants_hz: dict[int, dict[str, float]] = {}
+        self.exclusions: dict[int, str] = {}
+
+    def apply(self, correction: Correction) -> bool:
+        """Whether it found its token, among the tokens as they now stand or as they were."""
+        row = find_token(self.tokens, correction.anchor)
+        if row is None:
+            row = find_token(self.features.tokens, correction.anchor)
+        if row is None:
+            return False
+        if not correction.values:
+            self.exclusions[row] = ANALYST + correction.reason
         for name, value in correction.values.items():
             if name in ("start_s", "end_s"):
-                moved |= _move(tokens, row, name, value)
+                self._move(row, name, value)
             elif name == "ceiling_hz":
-                ceilings[row] = value
-                formants = {key: hz for key, hz in formants.items() if key[0] != row}
+                self.ceilings_hz[row] = value
+                self.formants_hz.pop(row, None)
             else:
-                formants[row, name] = value
-    if "speaker_ceiling_hz" in tokens:
-        for row in moved | ceilings.keys():
-            ceiling_hz = ceilings.get(row, tokens.speaker_ceiling_hz.iloc[row])
-            take, token = material.take, tokens.iloc[[row]]
-            columns = measure_tokens(take.samples, take.tracks, token, ceiling_hz=ceiling_hz, exactly=row in ceilings)
-            for column, values in columns.items():
-                tokens.at[row, column] = values[0].item()
-        for (row, column), value in formants.items():
-            tokens.at[row, column], tokens.at[row, "doubt"] = value, ""
+                self.formants_hz.setdefault(row, {})[name] = value
+        return True
+
+    def _move(self, row: int, edge: str, time_s: float) -> None:
+        """A boundary that is shared with a neighbour, or pushed into one, moves for both."""
+        tokens = self.tokens
+        step, facing = (-1, "end_s") if edge == "start_s" else (1, "start_s")
+        if 0 <= row + step < len(tokens):
+            other_s = tokens.at[row + step, facing]
+            if abs(other_s - tokens.at[row, edge]) < _SHARED_BOUNDARY_S or step * (time_s - other_s) > 0:
+                tokens.at[row + step, facing] = time_s
+                self.moved.add(row + step)
+        tokens.at[row, edge] = time_s
+        self.moved.add(row)
+
+    def finished(self) -> Features:
+        vectors, moved = dict(self.features.vectors), sorted(self.moved)
+        for extractor, listener in self.features.listeners.items():
+            if isinstance(listener, Acoustics):
+                self._measure_again(listener)
+            elif moved:
+                found = listener.describe(self.tokens.iloc[moved])
+                for name in extractor.columns:
+                    self.tokens.loc[moved, name] = found[name]
+                for name in extractor.vectors:
+                    vectors[name] = vectors[name].copy()
+                    vectors[name][moved] = found[name]
+        # Speech that is not the speaker's stays marked as such, whatever else is said of it.
+        theirs = self.features.phones.heard.index
+        for row, reason in self.exclusions.items():
+            if row in theirs:
+                self.tokens.at[row, "excluded"] = reason
+        return replace(self.features, tokens=self.tokens, vectors=vectors)
+
+    def _measure_again(self, acoustics: Acoustics) -> None:
+        """The analyst can also set this extractor's ceiling, or overrule its formants."""
+        tokens = self.tokens
+        for row in self.moved | self.ceilings_hz.keys():
+            for name, values in acoustics.measure(tokens.iloc[[row]], ceiling_hz=self.ceilings_hz.get(row)).items():
+                tokens.at[row, name] = values[0].item()
+        for row, formants_hz in self.formants_hz.items():
+            tokens.at[row, "doubt"] = ""
+            for name, value in formants_hz.items():
+                tokens.at[row, name] = value
         tokens["excluded"] = unusable(tokens.assign(excluded=tokens.excluded.replace(NO_FORMANTS, "")))
-    for correction in corrections:
-        if not correction.values:
-            tokens.at[correction.row, "excluded"] = ANALYST + correction.reason
-    states = material.states
-    if moved and states is not None and measured.model:
-        rows, states = sorted(moved), states.copy()
-        states[rows] = material.take.states(
-            material.chunks, tokens.iloc[rows], model=measured.model, threads=measured.threads
-        )
-    return replace(material, tokens=tokens, states=states)
-
-
-def _move(tokens: pd.DataFrame, row: int, edge: str, time_s: float) -> set[int]:
-    """A boundary that is shared with a neighbour, or pushed into one, moves for both."""
-    step, facing = (-1, "end_s") if edge == "start_s" else (1, "start_s")
-    rows = {row}
-    if 0 <= row + step < len(tokens):
-        other_s = tokens.at[row + step, facing]
-        if abs(other_s - tokens.at[row, edge]) < 1e-4 or step * (time_s - other_s) > 0:
-            tokens.at[row + step, facing] = time_s
-            rows.add(row + step)
-    tokens.at[row, edge] = time_s
-    return rows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forensic_l1.analysis.scores import Scored, models_of
+from forensic_l1.analysis.scores import Scored, models_for
 from forensic_l1.case.result import Driver, Example, Explanation, Term
 from forensic_l1.evidence.metrics import LN10
 from forensic_l1.evidence.propositions import Propositions
@@ -17,7 +17,7 @@ from forensic_l1.reference.fusion import Fusion
 from forensic_l1.reference.populations import UNITS, Side
 from forensic_l1.reference.store import Reference
 from forensic_l1.storage import Array
-from forensic_l1.systems.base import System
+from forensic_l1.systems.base import Method, System
 
 _DRIVERS_PER_SIDE = 6
 _EXAMPLES = 3
@@ -33,34 +33,46 @@ class Trace:
     untraced: float
 
 
-def trace(
-    scored: Scored, reference: Reference, systems: Sequence[System], fusion: Fusion, propositions: Propositions
-) -> Trace:
-    """The path runs from the reference's average speaker, so the untraced share is what sets this one apart."""
-    calibration, scores, average = fusion.calibration, scored.mean(fusion.methods), fusion.scores.mean(axis=1)
-    direction = propositions.direction(calibration.apply(average), calibration.apply(scores)) / LN10
-    methods = [(system, method) for system in systems for method in system.methods]
-    shares: dict[tuple[str, str], Array] = {}
-    untraced = 0.0
-    for number, (system, method) in enumerate(methods):
-        along = direction * calibration.scales[number]
-        if not method.measurements or not scored.blocks or scored.speech is None:
-            untraced += float(along @ (scores[number] - average[number]))
-            continue
+class Tracer:
+    """Splits any fusion's log LR for one set of scores. Fusions share the work on the methods that they share."""
+
+    def __init__(self, scored: Scored, reference: Reference) -> None:
+        self.scored, self.reference = scored, reference
+        self._terms: dict[tuple[str, bytes], Array] = {}
+
+    def trace(self, systems: Sequence[System], fusion: Fusion, propositions: Propositions) -> Trace:
+        """The path runs from the reference's average speaker, so the untraced share is what sets this one apart."""
+        calibration, scores, average = fusion.calibration, self.scored.mean(fusion.methods), fusion.scores.mean(axis=1)
+        direction = propositions.direction(calibration.apply(average), calibration.apply(scores)) / LN10
+        methods = [(system, method) for system in systems for method in system.methods]
+        shares: dict[tuple[str, str], Array] = {}
+        untraced = 0.0
+        for number, (system, method) in enumerate(methods):
+            along = direction * calibration.scales[number]
+            if not method.measurements or not self.scored.blocks:
+                untraced += float(along @ (scores[number] - average[number]))
+                continue
+            for measurement, column in zip(method.measurements, self._along(system, method, along).T):
+                shares[system.name, measurement] = shares.get((system.name, measurement), 0) + column
+        return Trace(list(shares), np.array(list(shares.values())).T if shares else np.zeros((0, 0)), untraced)
+
+    def _along(self, system: System, method: Method, along: Array) -> Array:
+        """Token by measurement: the parts of `along @ score`, averaged over the blocks."""
+        scored, size = self.scored, np.linalg.norm(along)
+        assert scored.speech is not None
         terms = np.zeros((len(scored.speech), len(method.measurements)))
-        if size := np.linalg.norm(along):
-            # Between two single L1s, every fusion asks for one direction at a different size.
-            key = (method.name, (along / size).round(10).tobytes())
-            if key not in scored.terms:
-                models = models_of(reference, system, method, scored.scores.condition)
-                for block in scored.blocks:
-                    rows = np.searchsorted(scored.speech["row"], block["row"])
-                    terms[rows] = np.mean([method.explain(model, block, along / size) for model in models], axis=0)
-                scored.terms[key] = terms / len(scored.blocks)
-            terms = size * scored.terms[key]
-        for measurement, column in zip(method.measurements, terms.T):
-            shares[system.name, measurement] = shares.get((system.name, measurement), 0) + column
-    return Trace(list(shares), np.array(list(shares.values())).T if shares else np.zeros((0, 0)), untraced)
+        if not size:
+            return terms
+        # Between two single L1s, every fusion asks for one direction at a different size.
+        unit = along / size
+        key = (method.name, unit.round(10).tobytes())
+        if key not in self._terms:
+            for block in scored.blocks:
+                models = models_for(block, self.reference, system, method, scored.scores.condition)
+                rows = np.searchsorted(scored.speech["row"], block.speech["row"])
+                terms[rows] += np.mean([method.explain(model, block.speech, unit) for model in models], axis=0)
+            self._terms[key] = terms / len(scored.blocks)
+        return size * self._terms[key]
 
 
 def explanation(traced: Trace, speech: Speech | None, *, unbounded: float, reported: float) -> Explanation:
@@ -91,7 +103,7 @@ def drivers(traced: Trace, speech: Speech, sides: tuple[Side, Side]) -> list[Dri
 
     values = {}
     if any(title in UNITS for title in chosen):
-        norms = sides[0].reference.group(f"population/{sides[0].band}")["norms"]
+        norms = sides[0].reference.overview(sides[0].band).norms
         values = dict(zip(GROUP_TITLES, group_values(speech, norms)))
     found = []
     for title in chosen:

@@ -34,6 +34,7 @@ class Weigher:
     def __init__(self, reference: Reference, scored: Scored, propositions: Propositions | None) -> None:
         self.reference, self.scored, self.l1s = reference, scored, reference.meta.l1s
         self.propositions = propositions
+        self._tracer = explanation.Tracer(scored, reference)
         self.token_shares: dict[str, Array] = {}
         if propositions:
             band = band_of(scored.scores.condition.channel)
@@ -67,7 +68,7 @@ class Weigher:
         performance = fusion.performance(self.propositions)
         unbounded = to_log10(float(self.propositions.log_lr(likelihoods)))
         reported, speech = float(np.clip(unbounded, *performance.log10_bounds)), self.scored.speech
-        traced = explanation.trace(self.scored, self.reference, systems, fusion, self.propositions)
+        traced = self._tracer.trace(systems, fusion, self.propositions)
         if traced.columns:
             self.token_shares[name] = traced.shares.sum(axis=1)
         return result.model_copy(

@@ -1,131 +1,124 @@
-"""Scoring a case's speech in blocks no longer than those that were validated."""
+"""Each method's scores for each block of a case's speech."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from forensic_l1.analysis.blocks import Block, Plan, plan_blocks
 from forensic_l1.analysis.correcting import ANALYST
 from forensic_l1.analysis.measuring import Measured
 from forensic_l1.case.file import Scores
 from forensic_l1.errors import NoResult
 from forensic_l1.inputs.phones import VOWELS
-from forensic_l1.measure.passage import words_of
-from forensic_l1.measure.speech import Speech, speech_of
-from forensic_l1.reference.conditions import ENOUGH, Condition, match_condition
-from forensic_l1.reference.models import can_run, model_names
+from forensic_l1.measure.speech import Speech
+from forensic_l1.reference.conditions import Condition
+from forensic_l1.reference.models import can_run, model_keys
 from forensic_l1.reference.store import Reference
 from forensic_l1.storage import Array, Arrays, content_key
 from forensic_l1.systems.base import Method, System
 
 MIN_VOWELS = 10
-_BLOCK_SLACK = 1.15
 
 
 @dataclass(frozen=True)
 class Scored:
     scores: Scores
     speech: Speech | None = None
-    """`None` when only stored scores are known. Its `row` counts through the recordings in turn."""
-    blocks: Sequence[Speech] = ()
+    """`None` when the audio was not disclosed. Its `row` counts through the recordings in turn."""
+    blocks: Sequence[Block] = ()
+    """Empty when the scores are stored ones."""
     word_overlap: float = 0.0
-    terms: dict[tuple[str, bytes], Array] = field(default_factory=dict)
-    """The explanations worked out so far, by method and direction."""
+    unscored_tokens: int = 0
 
     def mean(self, methods: Sequence[str]) -> Array:
         """Method by L1. Blocks are averaged, never summed."""
         return np.array([np.mean(self.scores.methods[name], axis=0) for name in methods])
 
 
-def models_of(reference: Reference, system: System, method: Method, condition: Condition) -> list[Arrays]:
-    return [reference.group(name) for name in model_names(system, method, condition)]
+def models_for(
+    block: Block, reference: Reference, system: System, method: Method, condition: Condition
+) -> list[Arrays]:
+    keys = model_keys(system, method, condition)
+    return [reference.model(keys[number]) for number in block.models]
 
 
-def speech_in(measured: Measured) -> Speech:
-    parts, rows, words = [], 0, 0
-    for material in measured.materials:
-        speech = speech_of(material.tokens, material.features, material.states)
-        parts.append(speech.with_columns(row=speech["row"] + rows, word_index=speech["word_index"] + words))
-        rows, words = rows + len(material.tokens), words + int(material.tokens.word_index.max()) + 2
-    return Speech.join(parts)
+class Scorer:
+    """Remembers each block's scores, so that a correction scores again only the block that it touches."""
 
+    def __init__(self, reference: Reference) -> None:
+        self.reference = reference
+        self._known: dict[tuple[str, str], list[float]] = {}
 
-@threadpool_limits.wrap(1, "blas")
-def score_case(measured: Measured, reference: Reference, systems: Sequence[System]) -> Scored:
-    if measured.refusal:
-        raise NoResult(measured.refusal)
-    systems = [
-        each for each in systems if can_run(each, measured.phones) and (each.name != "encoder" or measured.model)
-    ]
-    if not systems:
-        raise NoResult(
-            "None of the chosen systems can run: they need a transcript or TextGrid, or the encoder's model."
-        )
-    speech = reference.passage.locate(speech_in(measured))
-    vowels = int((speech["sound"] < len(VOWELS)).sum())
-    if measured.phones != "none" and vowels < MIN_VOWELS:
-        raise NoResult(
-            f"There are too few vowels: {vowels} can be measured, and {MIN_VOWELS} are needed. More speech would help."
-        )
-    overlap = float((speech["slot"] >= 0).mean()) if len(speech) else 0.0
-    reading = speech.select(speech["slot"] >= 0)
-    condition = match_condition(
-        reference.meta.conditions,
-        measured.channel,
-        measured.phones,
-        passage_tokens=len(reading) if overlap >= ENOUGH else 0,
-        tokens=_fresh_tokens(speech),
-    )
-    methods = [(system, method) for system in systems for method in system.methods]
-    if measured.member is not None:
-        stored = reference.scores(condition, [method.name for _, method in methods])[:, measured.member]
+    @threadpool_limits.wrap(1, "blas")
+    def score(self, measured: Measured, systems: Sequence[System]) -> Scored:
+        if measured.refusal:
+            raise NoResult(measured.refusal)
+        methods = [(system, method) for system in _runnable(measured, systems) for method in system.methods]
+        speech = self.reference.passage.locate(_joined(measured))
+        plan = self._plan(measured, speech)
+        if measured.member is not None:
+            held_out = self._held_out(plan.condition, [method.name for _, method in methods], measured.member)
+            return Scored(held_out, speech, (), plan.word_overlap)
+        keys = [_key(block, plan.condition) for block in plan.blocks]
+        for system, method in methods:
+            for key, block in zip(keys, plan.blocks):
+                if (method.name, key) not in self._known:
+                    models = models_for(block, self.reference, system, method, plan.condition)
+                    each = [method.score(model, method.describe(model, block.speech)) for model in models]
+                    self._known[method.name, key] = np.mean(each, axis=0).tolist()
+        by_method = {method.name: [self._known[method.name, key] for key in keys] for _, method in methods}
+        scores = Scores(reference_sha256=self.reference.sha256, condition=plan.condition, methods=by_method)
+        return Scored(scores, speech, plan.blocks, plan.word_overlap, plan.unscored_tokens)
+
+    def _plan(self, measured: Measured, speech: Speech) -> Plan:
+        vowels = int((speech["sound"] < len(VOWELS)).sum())
+        if measured.phones != "none" and vowels < MIN_VOWELS:
+            raise NoResult(
+                f"There are too few vowels: {vowels} can be measured, and {MIN_VOWELS} are needed. More speech would "
+                "help."
+            )
+        wanted = (measured.channel, measured.phones)
+        conditions = [each for each in self.reference.meta.conditions if (each.channel, each.phones) == wanted]
+        reasons = pd.concat([each.tokens.excluded for each in measured.recordings])
+        kept_rows = np.flatnonzero((reasons == "") | reasons.str.startswith(ANALYST))
+        return plan_blocks(speech, self.reference.passage, conditions, kept_rows)
+
+    def _held_out(self, condition: Condition, methods: list[str], member: int) -> Scores:
+        stored = self.reference.scores(condition, methods)[:, member]
         if not np.isfinite(stored).all():
             raise NoResult(
                 "The recording is in the reference, which holds no held-out scores for it in this condition."
             )
-        held_out = {method.name: [row.tolist()] for (_, method), row in zip(methods, stored)}
-        return Scored(Scores(condition=condition, methods=held_out, member=measured.member), speech, (), overlap)
+        by_method = {name: [row.tolist()] for name, row in zip(methods, stored)}
+        return Scores(reference_sha256=self.reference.sha256, condition=condition, methods=by_method, member=member)
 
-    blocks = [reading] if condition.same_words else _blocks(speech, measured, condition, reference)
-    # The wide columns, cepstra and encoder states, follow from the tokens' times.
-    keys = [
-        content_key(condition.key, *(each for each in block.columns.values() if each.ndim == 1)) for block in blocks
+
+def _runnable(measured: Measured, systems: Sequence[System]) -> list[System]:
+    extracted = measured.toolkit.versions
+    runnable = [
+        system
+        for system in systems
+        if can_run(system, measured.phones) and all(each.name in extracted for each in system.extractors)
     ]
-    known = measured.block_scores
-    for system, method in methods:
-        models = models_of(reference, system, method, condition)
-        for key, block in zip(keys, blocks):
-            if (method.name, key) not in known:
-                each = [method.score(model, method.describe(model, block)) for model in models]
-                known[method.name, key] = np.mean(each, axis=0).tolist()
-    scores = {method.name: [known[method.name, key] for key in keys] for _, method in methods}
-    return Scored(Scores(condition=condition, methods=scores), speech, blocks, overlap)
+    if not runnable:
+        raise NoResult("None of the chosen systems can run: they need a transcript or TextGrid, or a pretrained model.")
+    return runnable
 
 
-def _fresh_tokens(speech: Speech) -> int:
-    """Count the tokens, but a phrase that is said again only once: repeating it is not more evidence."""
-    words, place = words_of(speech)
-    if not any(words):
-        return len(speech)
-    phrases = list(zip(["", *words], words, [*words[1:], ""]))
-    first = {phrase: number for number, phrase in reversed(list(enumerate(phrases)))}
-    return int(np.isin(place, list(first.values())).sum())
+def _joined(measured: Measured) -> Speech:
+    parts, rows, words = [], 0, 0
+    for features in measured.recordings:
+        speech = features.speech()
+        parts.append(speech.with_columns(row=speech["row"] + rows, word_index=speech["word_index"] + words))
+        rows += len(features.tokens)
+        words += int(features.tokens.word_index.to_numpy().max(initial=-1)) + 2
+    return Speech.join(parts)
 
 
-def _blocks(speech: Speech, measured: Measured, condition: Condition, reference: Reference) -> list[Speech]:
-    """The models for other words were validated on halves of a reference speaker's speech, so that is a block."""
-    half = condition.model_copy(update={"length": "half"}).key
-    size = next((each.tokens for each in reference.meta.conditions if each.key == half), condition.tokens)
-
-    def edges_over(rows: Array) -> Array:
-        starts = np.linspace(0, len(rows), math.ceil(len(rows) / (_BLOCK_SLACK * size)), endpoint=False)
-        return np.append(np.searchsorted(speech["row"], rows[starts.round().astype(int)]), len(speech))
-
-    # The analyst's exclusions keep their places, so that each changes one block, unless they hollow one out.
-    reasons = pd.concat([each.tokens.excluded for each in measured.materials])
-    edges = edges_over(np.flatnonzero((reasons == "") | reasons.str.startswith(ANALYST)))
-    lengths = np.diff(edges)
-    return speech.split(edges if lengths.min() >= ENOUGH * lengths.max() else edges_over(speech["row"]))
+def _key(block: Block, condition: Condition) -> str:
+    """The extractors' vectors follow from the tokens' times, so the plain columns are enough."""
+    plain = [values for values in block.speech.columns.values() if values.ndim == 1]
+    return content_key(condition.key, block.models, *plain)

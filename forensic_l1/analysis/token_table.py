@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from forensic_l1.analysis.material import Material
 from forensic_l1.analysis.measuring import Measured
+from forensic_l1.measure.features import Features
 from forensic_l1.measure.normalise import Norms, formant_scales
 from forensic_l1.measure.speech import SOUND_NAMES, Speech
 from forensic_l1.reference.conditions import band_of
@@ -15,8 +15,8 @@ from forensic_l1.storage import Array
 FIRST_COLUMNS = ("recording", "word", "phone", "start_s", "end_s", "f1_hz", "f2_hz", "f3_hz", "excluded")
 
 
-def table_of(materials: Sequence[Material]) -> pd.DataFrame:
-    tables = [each.tokens.assign(recording=each.name, recording_index=number) for number, each in enumerate(materials)]
+def table_of(recordings: Sequence[Features]) -> pd.DataFrame:
+    tables = [each.tokens.assign(recording=each.name, recording_index=number) for number, each in enumerate(recordings)]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     return table.reindex(columns=[*FIRST_COLUMNS, *(name for name in table if name not in FIRST_COLUMNS)])
 
@@ -36,9 +36,9 @@ def token_rows(
     shares: dict[str, Array] | None = None,
 ) -> pd.DataFrame:
     """Add normalised formants, and each token's share of each system's log LR."""
-    table = table_of(measured.materials if measured else [])
+    table = table_of(measured.recordings if measured else [])
     if measured and measured.channel and measured.phones != "none":
-        norms = reference.group(f"population/{band_of(measured.channel)}")["norms"]
+        norms = reference.overview(band_of(measured.channel)).norms
         table = normalised(table, norms)
     for name, values in (shares or {}).items():
         assert speech is not None

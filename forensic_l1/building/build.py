@@ -1,7 +1,7 @@
 """Building a reference from a corpus. Measurements are cached, so an interrupted build resumes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import partial
@@ -14,22 +14,23 @@ import pandas as pd
 
 from forensic_l1.building.corpus import FOLDS, MIN_SPEAKERS, choose_background, read_corpus
 from forensic_l1.building.screening import drop_small_classes, screen
-from forensic_l1.building.speakers import Session, Speaker, speakers_of
+from forensic_l1.building.speakers import Copy, Speaker, Studio, speakers_of
 from forensic_l1.building.training import EVERYONE, HeldOut, Models, Population, score_fold, train
 from forensic_l1.errors import InputError
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.inputs.phones import VOWELS
 from forensic_l1.measure.cues import GROUP_TITLES, group_values
-from forensic_l1.measure.extractors.encoder_model import download_model, find_model
+from forensic_l1.measure.features import Toolkit
 from forensic_l1.measure.normalise import VOWEL_COLUMNS, fit_norms, group_means, vowel_values
 from forensic_l1.measure.passage import Passage, slot_names
+from forensic_l1.measure.phones import PhoneSource
 from forensic_l1.measure.speech import Speech
 from forensic_l1.parallel import Progress, no_progress, spread
-from forensic_l1.reference.conditions import CHANNELS, NARROW_CHANNELS, PHONES, Condition, Phones, band_of
-from forensic_l1.reference.models import fit_label_check
-from forensic_l1.reference.store import Member, Meta, save_reference
+from forensic_l1.reference.conditions import CHANNELS, NARROW_CHANNELS, PHONES, Condition, band_of
+from forensic_l1.reference.models import ANY_BAND, LabelCheck
+from forensic_l1.reference.store import Contents, Member, Meta, Overview, save_reference
 from forensic_l1.storage import Array, Arrays
-from forensic_l1.systems import needs_model, pick_systems
+from forensic_l1.systems import extractors_for, pick_systems
 
 _SHARED_TEXT = 0.9
 _MIN_SCORED = 3
@@ -55,7 +56,7 @@ class Recipe:
     where: Sequence[str] = ()
     """Conditions on the speaker table's columns, such as `sex=male`."""
     channels: Sequence[str] = CHANNELS
-    phones: Sequence[Phones] = PHONES
+    phones: Sequence[PhoneSource] = PHONES
     min_speakers: int = MIN_SPEAKERS
     name: str = ""
     credit: str = ""
@@ -73,27 +74,28 @@ def build_reference(folders: Sequence[Path], out: Path, recipe: Recipe, progress
         raise InputError(f"{out}: something that is not a reference is already there. Choose another name.")
     table = read_corpus(folders, where=recipe.where, min_speakers=recipe.min_speakers)
     table, all_narrow, notes = screen(table, min_speakers=recipe.min_speakers, progress=progress)
-    model = None
-    if needs_model(systems):
-        model = find_model() or download_model(partial(progress, "Fetching the encoder's model"))
-    population, table = measure_population(table, recipe, model, all_narrow=all_narrow, notes=notes, progress=progress)
-
+    extractors = extractors_for(systems)
+    toolkit = Toolkit(extractors, {each.model.name: each.model.get(progress) for each in extractors if each.model}, 1)
+    population, table = measure_population(
+        table, recipe, toolkit, all_narrow=all_narrow, notes=notes, progress=progress
+    )
     bands = list(dict.fromkeys(map(band_of, population.channels)))
-    tasks = [(system, band) for system in reversed(systems) for band in (bands if system.per_band else ["any"])]
+    tasks = [(system, band) for system in reversed(systems) for band in (bands if system.per_band else [ANY_BAND])]
     models: list[Models] = [{} for _ in range(FOLDS + 1)]
     for fitted in spread(partial(train, population), tasks, "Training the systems", progress):
         models = [mine | theirs for mine, theirs in zip(models, fitted)]
     scoring = partial(score_fold, population, systems)
     folds = spread(scoring, list(enumerate(models[:FOLDS])), "Scoring held-out speakers", progress)
-    conditions, arrays = _collect(population, [each for fold in folds for each in fold])
-
+    scores = _collect(population, [each for fold in folds for each in fold])
     progress("Writing the reference", 0)
     scored, background = table[~table.background], table[table.background]
-    prints = [*scored.fingerprint, *background.fingerprint]
-    groups = models[EVERYONE] | {f"population/{band}": _overview(population, band) for band in bands}
-    groups["label-check"] = population.label_check
-    groups["fingerprints"] = {"levels": np.hstack(prints), "lengths": np.array([each.shape[1] for each in prints])}
-    arrays |= {f"{group}/{name}": values for group, members in groups.items() for name, values in members.items()}
+    contents = Contents(
+        models=models[EVERYONE],
+        scores=scores,
+        overviews={band: _overview(population, band) for band in bands},
+        label_check=population.label_check,
+        fingerprints=[*scored.fingerprint, *background.fingerprint],
+    )
     details = [column for column in table if column not in {*_WORKING_COLUMNS, "background"}]
     meta = Meta(
         name=recipe.name or out.stem,
@@ -101,19 +103,20 @@ def build_reference(folders: Sequence[Path], out: Path, recipe: Recipe, progress
         software=version("forensic-l1"),
         l1s=_l1s(table),
         systems=[system.name for system in systems],
+        extractors=toolkit.versions,
         speakers=[
             Member(name=row["speaker"], l1=row["l1"], fold=row["fold"], details={each: row[each] for each in details})
             for row in scored.to_dict("records")
         ],
         background=list(background.speaker),
-        conditions=conditions,
+        conditions=list(scores),
         least_snr_db={channel: _least_snr_db(population, channel) for channel in population.channels},
         words=list(population.passage.words),
         slots=list(population.passage.slots),
         cue_groups=list(GROUP_TITLES),
         notes=notes,
     )
-    save_reference(out, meta, arrays)
+    save_reference(out, meta, contents)
     return meta
 
 
@@ -122,7 +125,7 @@ def _l1s(table: pd.DataFrame) -> list[str]:
 
 
 def measure_population(
-    table: pd.DataFrame, recipe: Recipe, model: Path | None, *, all_narrow: bool, notes: list[str], progress: Progress
+    table: pd.DataFrame, recipe: Recipe, toolkit: Toolkit, *, all_narrow: bool, notes: list[str], progress: Progress
 ) -> tuple[Population, pd.DataFrame]:
     """Measure the screened speakers. Those whose labels are wrong are left out, and added to `notes`."""
     if unknown := set(recipe.channels) - set(CHANNELS):
@@ -130,15 +133,15 @@ def measure_population(
     wanted = {"telephone" if all_narrow else "clean", *recipe.channels}
     channels = tuple(each for each in (NARROW_CHANNELS if all_narrow else CHANNELS) if each in wanted)
     phones = tuple(each for each in PHONES if each in {"textgrid", *recipe.phones})
-    speakers = {each.name: each for each in speakers_of(table, model)}
+    speakers = {each.name: each for each in speakers_of(table, toolkit)}
     list(spread(partial(_measure, channels, phones), list(speakers.values()), "Measuring the speech", progress))
 
     table = table.assign(background=choose_background(table))
     background = [speakers[name] for name in table.speaker[table.background]]
-    heard = {each: _present([speaker.speech(each, "textgrid") for speaker in background]) for each in channels}
+    heard = {each: _wholes(speaker.copy(each, "textgrid") for speaker in background) for each in channels}
     passage = _shared_text(list(table.words), heard[channels[0]])
-    population = Population([], np.zeros(0), 0, background, channels, phones, passage, fit_label_check(dict(heard)))
-    astray = [name for name, each in speakers.items() if population.speech(each, channels[0], "textgrid") is None]
+    population = Population([], np.zeros(0), 0, background, channels, phones, passage, LabelCheck.fit(heard))
+    astray = [name for name, each in speakers.items() if population.copy(each, channels[0], "textgrid") is None]
     if astray:
         notes.append(f"Left out because their alignments have gone astray: {', '.join(sorted(astray))}.")
     table = drop_small_classes(table[~table.speaker.isin(astray)], recipe.min_speakers - 2)[0]
@@ -153,14 +156,14 @@ def measure_population(
     )
 
 
-def _present(speeches: Sequence[Speech | None]) -> list[Speech]:
-    return [speech for speech in speeches if speech is not None]
+def _wholes(copies: Iterable[Copy | None]) -> list[Speech]:
+    return [copy.whole for copy in copies if copy is not None]
 
 
-def _measure(channels: Sequence[str], phones: Sequence[Phones], speaker: Speaker) -> None:
-    session = Session(speaker)
+def _measure(channels: Sequence[str], phones: Sequence[PhoneSource], speaker: Speaker) -> None:
+    studio = Studio(speaker)
     for channel, each in product(channels, phones):
-        session.measured(channel, each)
+        studio.copy(channel, each)
 
 
 def _shared_text(texts: list[tuple[str, ...]], background: list[Speech]) -> Passage:
@@ -173,23 +176,24 @@ def _shared_text(texts: list[tuple[str, ...]], background: list[Speech]) -> Pass
     return Passage(words, tuple(name for name, count in slots.items() if count >= len(background) / 4))
 
 
-def _collect(population: Population, held_out: list[HeldOut]) -> tuple[list[Condition], Arrays]:
+def _collect(population: Population, held_out: list[HeldOut]) -> dict[Condition, Arrays]:
     """Gather the scores into arrays, for each condition in which every L1 has speakers."""
     by_condition: dict[Condition, list[HeldOut]] = {}
     for each in held_out:
         by_condition.setdefault(each.condition, []).append(each)
-    conditions, arrays = [], {}
+    collected = {}
     for condition, members in by_condition.items():
         rows = [each.row for each in members]
         if np.bincount(population.labels[rows], minlength=population.classes).min() < _MIN_SCORED:
             continue
+        by_method = {}
         for method in members[0].scores:
             scores = np.full((len(population.speakers), population.classes), np.nan, np.float16)
             scores[rows] = [each.scores[method] for each in members]
-            arrays[f"scores/{condition.key}/{method}"] = _coarse(scores)
+            by_method[method] = _coarse(scores)
         typical = {name: float(np.median([getattr(each, name) for each in members])) for name in ("tokens", "speech_s")}
-        conditions.append(condition.model_copy(update=typical))
-    return conditions, arrays
+        collected[condition.model_copy(update=typical)] = by_method
+    return collected
 
 
 def _coarse(values: Array) -> Array:
@@ -199,19 +203,19 @@ def _coarse(values: Array) -> Array:
 
 def _least_snr_db(population: Population, channel: str) -> float:
     """The lowest SNR that validation met in this channel, leaving aside the worst 1% of speakers."""
-    speeches = (speaker.speech(channel, "textgrid") for speaker in population.speakers[:500])
-    levels = [float(speech["snr_db"][0]) for speech in speeches if speech is not None]
+    copies = (speaker.copy(channel, "textgrid") for speaker in population.speakers[:500])
+    levels = [copy.snr_db for copy in copies if copy is not None]
     return round(min(float(np.percentile(levels, 1)), _QUIET_DB), 1)
 
 
-def _overview(population: Population, band: str) -> Arrays:
-    """Each speaker's vowel means and named measurements, for plots and for the ranges in a report."""
+def _overview(population: Population, band: str) -> Overview:
     channel = next(each for each in population.channels if band_of(each) == band)
-    norms = fit_norms(_present([population.speech(each, channel, "textgrid") for each in population.background]))
+    norms = fit_norms(_wholes(population.copy(each, channel, "textgrid") for each in population.background))
     vowels = np.full((len(population.speakers), len(VOWELS), len(VOWEL_COLUMNS)), np.nan, np.float16)
     cues = np.full((len(population.speakers), len(GROUP_TITLES)), np.nan, np.float16)
     for row, speaker in enumerate(population.speakers):
-        if (speech := population.speech(speaker, channel, "textgrid")) is not None:
+        if (copy := population.copy(speaker, channel, "textgrid")) is not None:
+            speech = copy.whole
             vowels[row] = group_means(vowel_values(speech, norms), speech["sound"], len(VOWELS))
             cues[row] = group_values(speech, norms)
-    return {"norms": norms, "vowels": vowels, "cues": cues}
+    return Overview(norms, vowels, cues)

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from forensic_l1.building.speakers import Session, Speaker, source_key, speakers_of
+from forensic_l1.building.sources import source_key
+from forensic_l1.building.speakers import Speaker, Studio, speakers_of
 from forensic_l1.errors import InputError
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.measure.acoustics.quality import WIDEBAND_HZ
@@ -55,7 +56,7 @@ def screen(table: pd.DataFrame, *, min_speakers: int, progress: Progress) -> tup
 def _survey(speaker: Speaker) -> dict[str, object]:
     try:
         speaker = replace(speaker, key=source_key(speaker.files))
-        survey = Session(speaker).survey()
+        survey = Studio(speaker).survey()
     except InputError as error:
         return {"problem": str(error)}
     facts = {name: survey[name].item() for name in ("bandwidth_hz", "format", "audio_key")}

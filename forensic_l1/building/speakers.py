@@ -1,6 +1,6 @@
-"""Measuring one reference speaker through every channel, into the cache."""
+"""Measuring copies of one reference speaker, each as a case would be measured, into the cache."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,27 +8,36 @@ import numpy as np
 import pandas as pd
 
 from forensic_l1.building.channels import degrade
-from forensic_l1.errors import InputError, Mismatch
-from forensic_l1.inputs.audio import RATE_HZ, Audio, read_audio
-from forensic_l1.inputs.files import companion
-from forensic_l1.inputs.spelling import read_transcript, spoken_words
-from forensic_l1.inputs.textgrids import read_textgrid
-from forensic_l1.measure.acoustics import tokens, tracks
+from forensic_l1.building.sources import MIN_TOKENS, Source, read_source
+from forensic_l1.errors import Mismatch
 from forensic_l1.measure.acoustics.fingerprint import fingerprint
-from forensic_l1.measure.alignment import aligner
-from forensic_l1.measure.alignment.fit import fitted
-from forensic_l1.measure.extractors import encoder
 from forensic_l1.measure.extractors.chunks import chunk_steps, gather, span_of
+from forensic_l1.measure.features import Features, Toolkit, extract
+from forensic_l1.measure.phones import PhoneSource
+from forensic_l1.measure.pipeline import measure
+from forensic_l1.measure.selection import select
 from forensic_l1.measure.signal import Signal
-from forensic_l1.measure.speech import Speech, frame_features, speech_of
-from forensic_l1.reference.conditions import Phones, band_of
-from forensic_l1.storage import Array, Arrays, cache_folder, cached, content_key, sha256
+from forensic_l1.measure.speech import Speech
+from forensic_l1.reference.conditions import band_of
+from forensic_l1.storage import Array, Arrays, cache_folder, cached, content_key
+from forensic_l1.systems import extractors_for
 
-VERSION = 2
-MAX_WORDS = 140
-MAX_TOKENS = 520
-"""A speaker contributes about 45 s of speech at most, so that no one outweighs the others."""
-_MIN_TOKENS = 40
+
+@dataclass(frozen=True)
+class Copy:
+    """A speaker's speech through one channel. In each part, no extractor has heard the words outside it."""
+
+    whole: Speech
+    halves: tuple[Speech, Speech]
+    quarter: Speech
+    snr_db: float
+
+    def reduced_to(self, whole: Speech) -> "Copy":
+        """Keep, in every part, only the tokens that this new whole has."""
+        first, second, quarter = (
+            part.select(np.isin(part["row"], whole["row"])) for part in (*self.halves, self.quarter)
+        )
+        return Copy(whole, (first, second), quarter, self.snr_db)
 
 
 @dataclass(frozen=True)
@@ -39,153 +48,124 @@ class Speaker:
     files: tuple[Path, ...]
     fold: int
     cache: Path
-    model: Path | None
+    toolkit: Toolkit
     key: str = ""
 
-    def speech(self, channel: str, phones: Phones) -> Speech | None:
-        """The measured speech, or `None` if the aligner or the checks refused it."""
-        arrays = Session(self).measured(channel, phones)
-        whole = {name: values for name, values in arrays.items() if not name.startswith("quarter_")}
-        return Speech.from_arrays(whole) if whole else None
-
-    def quarter(self, speech: Speech, channel: str, phones: Phones) -> Speech:
-        """The quarter of `speech` that stands for a short recording, as the encoder hears it with nothing around it."""
-        alone = Session(self).measured(channel, phones)
-        part = speech.select(np.isin(speech["row"], alone["quarter_rows"]))
-        if "states" not in part.columns:
-            return part
-        return part.with_columns(states=alone["quarter_states"][np.searchsorted(alone["quarter_rows"], part["row"])])
+    def copy(self, channel: str, phones: PhoneSource) -> Copy | None:
+        """`None` if the aligner or the checks refused it."""
+        return Studio(self).copy(channel, phones)
 
     @property
     def seed(self) -> int:
         return int(content_key(self.name), 16)
 
+    @property
+    def quarter_number(self) -> int:
+        """Speakers differ in which quarter stands for short speech, so the effect of the text counts as error."""
+        return self.seed % 4
 
-def speakers_of(table: pd.DataFrame, model: Path | None = None) -> list[Speaker]:
+
+def speakers_of(table: pd.DataFrame, toolkit: Toolkit | None = None) -> list[Speaker]:
     """From a corpus's table, with their keys once it has been screened."""
-    rows = table.to_dict("records")
+    toolkit = toolkit or Toolkit(extractors_for(()), threads=1)
     return [
-        Speaker(row["speaker"], tuple(row["files"]), row["fold"], cache_folder(), model, row.get("key", ""))
-        for row in rows
+        Speaker(row["speaker"], tuple(row["files"]), row["fold"], cache_folder(), toolkit, row.get("key", ""))
+        for row in table.to_dict("records")
     ]
 
 
-def source_key(files: tuple[Path, ...]) -> str:
-    sources = [path for file in files for path in (file, companion(file, ".TextGrid"), companion(file, ".txt")) if path]
-    versions = (VERSION, tracks.VERSION, tokens.VERSION, aligner.VERSION, encoder.LAYERS)
-    return content_key(*map(sha256, sources), versions)
-
-
-class Session:
+class Studio:
     """Decodes and degrades a speaker's audio at most once, and only if something is missing from the cache."""
 
     def __init__(self, speaker: Speaker) -> None:
         self.speaker = speaker
-        self._takes: dict[str, Signal] = {}
+        self._signals: dict[str, Signal] = {}
+
+    @cached_property
+    def _source(self) -> Source:
+        return read_source(self.speaker.files, self.speaker.cache)
+
+    def _signal(self, channel: str) -> Signal:
+        if channel not in self._signals:
+            samples, speaker = self._source.samples, self.speaker
+            speech = gather(samples, np.concatenate(chunk_steps(self._source.tokens)))
+            degraded = degrade(samples, channel, fold=speaker.fold, seed=speaker.seed, speech=speech)
+            self._signals[channel] = Signal(degraded, speaker.cache)
+        return self._signals[channel]
 
     def survey(self) -> Arrays:
         """What the recording is like as it stands."""
 
         def compute() -> Arrays:
-            audio, table = self._source
-            take = self._take("clean")
-            facts = asdict(take.quality(table)) | {"format": f"{audio.codec} at {audio.source_rate_hz} Hz"}
-            return {name: np.array(value) for name, value in facts.items()} | {
-                "fingerprint": fingerprint(take.tracks),
-                "audio_key": np.array(take.key),
-                "words": np.array(self._words),
+            source, signal = self._source, self._signal("clean")
+            return {
+                "bandwidth_hz": np.array(signal.quality(source.tokens).bandwidth_hz),
+                "format": np.array(source.format),
+                "fingerprint": fingerprint(signal.tracks),
+                "audio_key": np.array(signal.key),
+                "words": np.array(source.words),
             }
 
         return cached(self.speaker.cache, "survey", self.speaker.key, compute)
 
-    def measured(self, channel: str, phones: Phones) -> Arrays:
+    def copy(self, channel: str, phones: PhoneSource) -> Copy | None:
         speaker = self.speaker
-        key = content_key(speaker.key, speaker.name, speaker.fold, channel, phones, speaker.model is not None)
-        return cached(speaker.cache, "speech", key, lambda: self._measure(channel, phones))
+        key = content_key(speaker.key, speaker.name, speaker.fold, channel, phones, speaker.toolkit.versions)
+        stored = cached(speaker.cache, "speech", key, lambda: self._measure(channel, phones))
+        if not stored:
+            return None
+        whole = Speech.from_arrays(_unprefixed(stored, "whole"))
+        first, second, quarter = (_part(whole, _unprefixed(stored, name)) for name in ("first", "second", "quarter"))
+        return Copy(whole, (first, second), quarter, float(stored["snr_db"]))
 
-    def _measure(self, channel: str, phones: Phones) -> Arrays:
-        take, narrowband = self._take(channel), band_of(channel) == "narrow"
+    def _measure(self, channel: str, phones: PhoneSource) -> Arrays:
+        toolkit = self.speaker.toolkit
         try:
-            table = self._tokens(take, phones, narrowband)
+            selection = select(self._source.exhibit(self._signal(channel), phones))
+            if band_of(channel) == "narrow":
+                selection = selection.band_limited()
+            # Only labelled speech is ever scored whole, so the rest is spared the costliest extractors.
+            features = measure(selection, toolkit.only(hearing_context=False) if phones == "none" else toolkit)
         except Mismatch:
             return {}
-        if (table.excluded == "").sum() < _MIN_TOKENS / 2:
+        if (features.tokens.excluded == "").sum() < MIN_TOKENS / 2:
             return {}
-        model = self.speaker.model
-        states = take.states(self._chunks, table, model=model, threads=1) if model else None
-        speech = speech_of(table, frame_features(take.tracks, take.frames_of(table)), states)
-        middle_s = (speech["start_s"] + speech["end_s"]) / 2
-        second_half = middle_s > span_of(self._chunks[len(self._chunks) // 2])[0]
-        snr_db = np.full(len(speech), take.quality(table).snr_db, np.float32)
-        arrays = speech.with_columns(second_half=second_half, snr_db=snr_db).to_arrays()
+        stored = _prefixed(features.speech().to_arrays(), "whole") | {"snr_db": np.array(selection.quality.snr_db)}
+        middle_s = ((features.tokens.start_s + features.tokens.end_s) / 2).to_numpy()
+        for name, (start_s, end_s) in self._parts_s().items():
+            rows = np.flatnonzero((start_s < middle_s) & (middle_s <= end_s))
+            stored |= _prefixed(_heard_alone(features, rows, toolkit), name)
+        return stored
 
-        # Speakers differ in which quarter is theirs, so the effect of the text counts as error.
-        quarters, number = chunk_steps(self._source[1], multiple_of=4), self.speaker.seed % 4
-        steps = quarters[number * len(quarters) // 4]
-        first_s, last_s = span_of(steps)
-        rows = speech["row"][(first_s < middle_s) & (middle_s < last_s) & (second_half == (number >= 2))]
-        if model:
-            arrays["quarter_states"] = take.states([steps], table.iloc[rows], model=model, threads=1)
-        return arrays | {"quarter_rows": rows}
-
-    def _tokens(self, take: Signal, phones: Phones, narrowband: bool) -> pd.DataFrame:
-        if phones == "none":
-            return take.unlabelled()
-        table = self._source[1]
-        if phones == "aligned":
-            table = take.aligned(self._words, narrowband=narrowband) if self._words else table
-            table = fitted(take.tracks, table, narrowband=narrowband, find_offset=False)[0]
-        return take.measured(table, narrowband=narrowband)
-
-    def _take(self, channel: str) -> Signal:
-        if channel not in self._takes:
-            samples = self._source[0].samples
-            speech = gather(samples, np.concatenate(self._chunks))
-            copy = degrade(samples, channel, fold=self.speaker.fold, seed=self.speaker.seed, speech=speech)
-            self._takes[channel] = Signal(copy, self.speaker.cache)
-        return self._takes[channel]
-
-    @cached_property
-    def _chunks(self) -> list[Array]:
-        """An even number, so that the encoder never hears one half of the speech while describing the other."""
-        return chunk_steps(self._source[1], multiple_of=2)
-
-    @cached_property
-    def _words(self) -> list[str]:
-        table = self._source[1]
-        return list(table.word[table.word != ""].groupby(table.word_index).first())
-
-    @cached_property
-    def _source(self) -> tuple[Audio, pd.DataFrame]:
-        """The speaker's recordings end to end, up to the limit."""
-        if not self.speaker.files:
-            raise InputError("no recording has this speaker's name, as a file or as a folder.")
-        pieces: list[Array] = []
-        tables: list[pd.DataFrame] = []
-        for file in self.speaker.files:
-            audio = read_audio(file)
-            table = _alignment(file, Signal(audio.samples, self.speaker.cache))
-            shift_s, words = sum(map(len, pieces)) / RATE_HZ, tables[-1].word_index.max() + 1 if tables else 0
-            index = table.word_index.where(table.word_index < 0, table.word_index + words)
-            tables.append(table.assign(start_s=table.start_s + shift_s, end_s=table.end_s + shift_s, word_index=index))
-            pieces.append(audio.samples)
-            if sum(map(len, tables)) >= MAX_TOKENS:
-                break
-        table, samples = pd.concat(tables, ignore_index=True), np.concatenate(pieces)
-        kept = table[table.word_index.cummax() < MAX_WORDS].iloc[:MAX_TOKENS]
-        if len(kept) < len(table):
-            samples = samples[: round((kept.end_s.max() + 0.02) * RATE_HZ)]
-        if len(kept) < _MIN_TOKENS:
-            raise InputError(f"there are only {len(kept)} phones, and {_MIN_TOKENS} are needed.")
-        return Audio(samples, audio.source_rate_hz, audio.codec), kept
+    def _parts_s(self) -> dict[str, tuple[float, float]]:
+        """The parts are cut at the source's words, so that readers of one text say the same in each."""
+        halves = chunk_steps(self._source.tokens, multiple_of=2)
+        middle_s = span_of(halves[len(halves) // 2])[0]
+        quarters, number = chunk_steps(self._source.tokens, multiple_of=4), self.speaker.quarter_number
+        start_s, end_s = span_of(quarters[number * len(quarters) // 4])
+        quarter_s = (max(start_s, middle_s), end_s) if number >= 2 else (start_s, min(end_s, middle_s))
+        return {"first": (-np.inf, middle_s), "second": (middle_s, np.inf), "quarter": quarter_s}
 
 
-def _alignment(file: Path, take: Signal) -> pd.DataFrame:
-    narrowband = take.quality(take.unlabelled()).narrowband
-    if grid := companion(file, ".TextGrid"):
-        table = read_textgrid(grid).tokens
-    elif text := companion(file, ".txt"):
-        table = take.aligned(spoken_words(read_transcript(text), name=text.name), narrowband=narrowband)
-    else:
-        raise InputError(f"{file.name} has no TextGrid or transcript beside it.")
-    return fitted(take.tracks, table, narrowband=narrowband, find_offset=grid is not None)[0]
+def _heard_alone(features: Features, rows: Array, toolkit: Toolkit) -> Arrays:
+    """Which of these tokens are usable, and those of their features that change when nothing else is heard."""
+    usable = (features.tokens.excluded.iloc[rows] == "").to_numpy()
+    if not usable.any():
+        return {"row": rows[usable]}
+    part = replace(features.phones, tokens=features.tokens.iloc[rows])
+    alone = extract(features.selection, part, toolkit.only(hearing_context=True))
+    declared = [name for extractor in alone.listeners for name in (*extractor.columns, *extractor.vectors)]
+    speech = alone.speech()
+    return {"row": rows[usable]} | {name: speech[name] for name in declared}
+
+
+def _part(whole: Speech, own_columns: Arrays) -> Speech:
+    return whole.select(np.isin(whole["row"], own_columns["row"])).with_columns(**own_columns)
+
+
+def _prefixed(arrays: Arrays, prefix: str) -> Arrays:
+    return {f"{prefix}.{name}": values for name, values in arrays.items()}
+
+
+def _unprefixed(arrays: Arrays, prefix: str) -> Arrays:
+    return {name.removeprefix(f"{prefix}."): each for name, each in arrays.items() if name.startswith(f"{prefix}.")}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from forensic_l1.case.file import CaseFile, Correction
+from forensic_l1.case.file import Anchor, CaseFile, Correction, Evidence
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.audio import RATE_HZ
 from forensic_l1.inputs.phones import sound_name
@@ -14,7 +14,7 @@ _FORMANT_RANGE_HZ = (100, 6000)
 _CEILING_RANGE_HZ = (2500, RATE_HZ / 2)
 
 
-def propose(tokens: pd.DataFrame, recording: int, row: int, values: dict[str, float], reason: str) -> Correction:
+def propose(tokens: pd.DataFrame, audio: Evidence, row: int, values: dict[str, float], reason: str) -> Correction:
     """Check a change against the recording's tokens as they stand. No `values` means exclusion."""
     token = tokens.iloc[row]
     if not reason.strip():
@@ -37,7 +37,9 @@ def propose(tokens: pd.DataFrame, recording: int, row: int, values: dict[str, fl
     ):
         raise InputError("A boundary cannot pass the next one. Move that one first.")
     name = f"{sound_name(token.sound)} in '{token.word}'" if token.word else sound_name(token.sound)
-    fields = {"recording": recording, "row": row, "token": f"{name} at {token.start_s:.2f} s", "values": values}
+    middle_s = round((token.start_s + token.end_s) / 2, 4)
+    anchor = Anchor(audio_sha256=audio.sha256, at_s=middle_s, sound=token.sound, word=token.word)
+    fields = {"anchor": anchor, "token": f"{name} at {token.start_s:.2f} s", "values": values}
     return Correction.model_validate(fields | {"reason": reason.strip()})
 
 

@@ -1,27 +1,31 @@
 """The case file, `case.json`: what was asked, of which evidence, and what the analyst changed."""
 
 import json
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from forensic_l1.case.layout import DISCLOSED, RESULT
+from forensic_l1.case.migration import from_format_1
 from forensic_l1.errors import InputError
 from forensic_l1.evidence.verbal import Scale
-from forensic_l1.inputs.files import require_file
+from forensic_l1.inputs.files import read_text
 from forensic_l1.reference.conditions import Condition
 from forensic_l1.reference.store import Versioned
 from forensic_l1.storage import content_key
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 32 * 2**20
 
 Time = Annotated[float, Field(ge=0, le=1e6)]
+Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
 
 
 def now() -> str:
@@ -30,7 +34,7 @@ def now() -> str:
 
 class Evidence(Frozen):
     name: str
-    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    sha256: Sha256
 
     @property
     def stored_name(self) -> str:
@@ -39,26 +43,62 @@ class Evidence(Frozen):
         return f"{self.sha256[:12]}-{plain[-80:].rstrip('.')}"
 
 
+class ReferenceFile(Evidence):
+    bundled: bool = False
+    """It came with the product, so the case keeps no copy."""
+
+
+class SpokenTurn(Frozen):
+    start_s: Time
+    end_s: Time
+    voice: str = Field(min_length=1)
+    text: str | None = None
+    """`None` until the turn is transcribed."""
+    automatic: bool = False
+    """Whether the text is still as the transcriber wrote it."""
+
+
 class Recording(Frozen):
     audio: Evidence
     textgrid: Evidence | None = None
     transcript: Evidence | None = None
     typed_transcript: str = ""
     """If there is one, it is aligned in place of the TextGrid or the transcript file."""
+    track: int | None = Field(default=None, ge=1)
     channel: int | None = Field(default=None, ge=1)
-    speaker: str | None = None
     ranges_s: tuple[tuple[Time, Time], ...] = ()
+    speaker: str | None = None
+    """A speaker of the TextGrid, the transcript or `turns`, or a voice that was found."""
+    voice_at_s: Time | None = None
+    """The questioned speaker is whoever is speaking at this time."""
+    one_voice: bool = False
+    """The analyst states that all the chosen speech is one person's."""
+    turns: tuple[SpokenTurn, ...] = ()
+    """Everyone's turns as the analyst edited them. If there are any, they stand in for all other turns and texts."""
+    pronunciations: dict[str, tuple[str, ...]] = {}
+    """The analyst's own, in ARPAbet."""
+    automatic_words: bool = True
+    generate_pronunciations: bool = True
 
     @property
     def name(self) -> str:
         return Path(self.audio.name).stem
 
 
+class Anchor(Frozen):
+    """Names a token, so that it is found again after the phones around it have changed."""
+
+    audio_sha256: Sha256
+    at_s: float
+    """A time inside the token."""
+    sound: str
+    word: str
+
+
 class Correction(Frozen):
     """A change to one token. `values` holds new times, a ceiling or formants, by their column names."""
 
-    recording: int = Field(ge=0)
-    row: int = Field(ge=0)
+    anchor: Anchor
     token: str
     values: dict[Literal["start_s", "end_s", "ceiling_hz", "f1_hz", "f2_hz", "f3_hz"], Time] = {}
     """Empty means that the token is excluded."""
@@ -94,6 +134,8 @@ class Details(Frozen):
 class Scores(Frozen):
     """Each method's uncalibrated scores, a row per block of speech and a column per L1."""
 
+    reference_sha256: Sha256
+    """Only this reference's held-out scores can calibrate them."""
     condition: Condition
     methods: dict[str, list[list[float]]]
     member: int | None = None
@@ -114,8 +156,7 @@ class CaseFile(Frozen):
     h1: str = ""
     h2: str = ""
     systems: tuple[str, ...] = ()
-    reference: Evidence | None = None
-    """`None` means the bundled reference."""
+    reference: ReferenceFile
     scale: Scale | None = None
     corrections: tuple[Correction, ...] = ()
     log: tuple[LogEntry, ...] = ()
@@ -126,7 +167,8 @@ class CaseFile(Frozen):
 
     def evidence(self) -> list[Evidence]:
         files = [each for one in self.recordings for each in (one.audio, one.textgrid, one.transcript)]
-        return [each for each in (*files, self.reference) if each is not None]
+        own_reference = None if self.reference.bundled else self.reference
+        return [each for each in (*files, own_reference) if each is not None]
 
     def logged(self, text: str, **changes: object) -> "CaseFile":
         entry = LogEntry(text=text, after_results=self.results_seen)
@@ -144,13 +186,34 @@ def case_bytes(file: CaseFile) -> bytes:
 
 
 def read_case_file(path: Path) -> CaseFile:
-    require_file(path, max_bytes=MAX_BYTES)
+    text = read_text(path, max_bytes=MAX_BYTES)
+    return parse_case_file(text, name=str(path), disclosed_reference=_disclosed_reference(path.parent))
+
+
+def parse_case_file(text: str, *, name: str, disclosed_reference: str | None = None) -> CaseFile:
+    """Read a case of this or any earlier format."""
     try:
-        if Versioned.model_validate_json(content := path.read_bytes()).format > FORMAT:
-            raise InputError(f"{path}: a later version made this case. Upgrade Forensic L1.")
-        file, stored = CaseFile.model_validate_json(content), json.loads(content)
-        return file if stored.get("seal") == _seal(stored) else file.model_copy(update={"edited": True})
+        stored_format = Versioned.model_validate_json(text).format
+        if stored_format > FORMAT:
+            raise InputError(f"{name}: a later version made this case. Upgrade Forensic L1.")
+        content = json.loads(text)
+        sealed = content.pop("seal", None) == _seal(content)
+        if stored_format == 1:
+            content = from_format_1(content, disclosed_reference=disclosed_reference)
+        file = CaseFile.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the file"
-        raise InputError(f"{path}: the case file is damaged ({place}: {first['msg']}). Restore a copy.") from error
+        if first["type"] == "extra_forbidden":
+            raise InputError(f"{name}: a case has no key {place!r}. Check its spelling.") from error
+        raise InputError(f"{name}: the case file is damaged ({place}: {first['msg']}). Restore a copy.") from error
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{name}: the case file is damaged ({error!r}). Restore a copy.") from error
+    return file if sealed else file.model_copy(update={"edited": True})
+
+
+def _disclosed_reference(folder: Path) -> str | None:
+    """The hash of the reference that the other side used, if the case was opened from their disclosure."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return str(json.loads((folder / DISCLOSED / RESULT).read_bytes())["provenance"]["reference_sha256"])
+    return None

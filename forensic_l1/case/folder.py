@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from forensic_l1.case.file import CaseFile, Evidence, Recording, case_bytes, read_case_file
+from forensic_l1.case.file import CaseFile, Evidence, Recording, ReferenceFile, case_bytes, read_case_file
 from forensic_l1.case.layout import CASE_FILE, EVIDENCE
-from forensic_l1.errors import InputError
+from forensic_l1.case.log import reference_change
+from forensic_l1.case.migration import FORMAT_1_BUNDLED
+from forensic_l1.errors import InputError, ReferenceMissing
 from forensic_l1.inputs.audio import MAX_BYTES
 from forensic_l1.inputs.files import companion, require_file
 from forensic_l1.reference.store import Reference, bundled_path, load_reference
@@ -31,20 +33,30 @@ class Case:
         return replace(self, file=self.file.model_copy(update=changes))
 
     def reference(self) -> Reference:
-        if self.file.reference is None:
-            return load_reference()
-        path = self.path(self.file.reference)
+        """The very reference that the case names, never another."""
+        wanted = self.file.reference
+        path = bundled_path() if wanted.bundled else self.path(wanted)
         with suppress(InputError):
-            if (reference := load_reference(path)).sha256 == self.file.reference.sha256:
+            if (reference := load_reference(path)).sha256 == wanted.sha256:
                 return reference
-        self.check(self.file.reference)
+        if wanted.bundled:
+            raise ReferenceMissing(_no_longer_bundled(wanted))
+        self.check(wanted)
         return load_reference(path)
 
     def with_reference(self, path: Path | None) -> "Case":
-        if path is None or load_reference(path).path.resolve() == bundled_path().resolve():
-            return self.changed(reference=None)
-        paths = dict(self.paths)
-        return replace(self, paths=paths).changed(reference=admit(path, paths))
+        """Supply the file of the case's own reference, or change to another. `None` is the bundled one."""
+        earlier, chosen = self.file.reference, name_reference(path)
+        paths = self.paths if path is None or chosen.bundled else self.paths | {chosen.stored_name: path}
+        file = self.file.model_copy(update={"reference": chosen})
+        if chosen.sha256 != earlier.sha256 and self.audio_withheld:
+            raise InputError(
+                f"The disclosed scores come from the reference {earlier.name} (SHA-256 {earlier.sha256}), and mean "
+                "nothing against any other. To use another reference, ask for the audio."
+            )
+        if chosen.sha256 != earlier.sha256 and file.log:
+            file = file.logged(reference_change(earlier, chosen))
+        return replace(self, file=file, paths=paths)
 
     def check(self, evidence: Evidence) -> None:
         path = self.path(evidence)
@@ -59,10 +71,29 @@ class Case:
         return missing and self.file.disclosed is not None
 
 
+def name_reference(path: Path | None) -> ReferenceFile:
+    reference = load_reference(path)
+    bundled = reference.path.resolve() == bundled_path().resolve()
+    return ReferenceFile(name=_printable(reference.path.name), sha256=reference.sha256, bundled=bundled)
+
+
+def _no_longer_bundled(wanted: ReferenceFile) -> str:
+    source = "commit 58383fb" if wanted.sha256 == FORMAT_1_BUNDLED else "the version that made the case"
+    return (
+        f"This case was analysed with the reference {wanted.name} (SHA-256 {wanted.sha256}), which this version does "
+        f"not bundle. To compute it again, get resources/reference/{wanted.name} from {source} of Forensic L1, and "
+        "name that file (--reference). Naming any other reference changes the result, and is logged."
+    )
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
 def admit(path: Path, paths: dict[str, Path]) -> Evidence:
     """Name a file by its hash, and note in `paths` where it is."""
     require_file(path, max_bytes=MAX_BYTES)
-    evidence = Evidence(name=path.name.encode(errors="replace").decode(), sha256=sha256(path))
+    evidence = Evidence(name=_printable(path.name), sha256=sha256(path))
     paths[evidence.stored_name] = path
     return evidence
 
@@ -91,7 +122,7 @@ def new_case(recordings: Sequence[Path], **options: Any) -> Case:
     entries = tuple(admit_recording(path, paths, **options) for path in recordings)
     if len({each.audio.sha256 for each in entries}) < len(entries):
         raise InputError("The same recording is named twice. Name each once.")
-    return Case(CaseFile(recordings=entries), paths)
+    return Case(CaseFile(recordings=entries, reference=name_reference(None)), paths)
 
 
 def case_in(folder: Path, file: CaseFile) -> Case:

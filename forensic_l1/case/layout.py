@@ -4,6 +4,7 @@ from pathlib import Path
 
 CASE_FILE = "case.json"
 EVIDENCE = "evidence"
+DISCLOSED = "disclosed"
 RESULT = "result.json"
 TOKENS = "tokens.csv"
 DOCUMENT = "report.json"

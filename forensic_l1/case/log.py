@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from forensic_l1.case.file import CaseFile, Evidence, Recording
+from forensic_l1.case.file import CaseFile, Recording, ReferenceFile
 from forensic_l1.case.result import Result
 
 RESULT_SEEN = "Result seen for "
@@ -40,26 +40,22 @@ def with_question(file: CaseFile, changes: dict[str, Any]) -> CaseFile:
     return file.model_copy(update=changes)
 
 
-def with_material(file: CaseFile, recordings: Sequence[Recording], reference: Evidence | None) -> CaseFile:
-    """Change the recordings, how they are read, or the reference. Tokens may change, so corrections lapse."""
+def reference_change(earlier: ReferenceFile, chosen: ReferenceFile) -> str:
+    old, new = (f"{each.name} ({each.sha256[:12]})" for each in (earlier, chosen))
+    return f"Changed the reference from {old} to {new}"
+
+
+def with_material(file: CaseFile, recordings: Sequence[Recording], reference: ReferenceFile) -> CaseFile:
+    """Change the recordings, how they are read, or the reference. Corrections stay, and find their tokens again."""
     events = [
         f"Removed {each.audio.name}" for each in file.recordings if each.audio not in [one.audio for one in recordings]
     ]
     events += [f"Chose {_choices(each)}" for each in recordings if each not in file.recordings]
-    if reference != file.reference:
-        events.append(f"Chose the reference {reference.name if reference else 'that is bundled'}")
-    if not events:
-        return file
-    kept = [
-        each
-        for each in file.corrections
-        if reference == file.reference
-        and tuple(recordings[each.recording : each.recording + 1]) == (file.recordings[each.recording],)
-    ]
-    events += [f"No longer applies: {each.describe()}" for each in file.corrections if each not in kept]
+    if reference.sha256 != file.reference.sha256:
+        events.append(reference_change(file.reference, reference))
     for text in events:
         file = file.logged(text)
-    return file.model_copy(update={"recordings": tuple(recordings), "reference": reference, "corrections": tuple(kept)})
+    return file.model_copy(update={"recordings": tuple(recordings), "reference": reference})
 
 
 def _choices(recording: Recording) -> str:

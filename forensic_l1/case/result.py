@@ -1,8 +1,11 @@
 """`result.json`: every figure that a report or the window shows. Logs are base 10."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from forensic_l1.case.file import Frozen, Scores
+from pydantic import model_validator
+
+from forensic_l1.case.file import Frozen, Scores, SpokenTurn
+from forensic_l1.inputs.turns import Identification
 from forensic_l1.measure.acoustics.quality import Quality
 from forensic_l1.reference.fusion import Performance
 
@@ -89,6 +92,26 @@ class Conclusion(Frozen):
     separators: list[Separator] = []
 
 
+class Stretch(Frozen):
+    """Speech that was left out, with the reason."""
+
+    start_s: float
+    end_s: float
+    reason: str
+
+
+class Voice(Frozen):
+    """Whose speech was analysed, and how that was settled."""
+
+    name: str
+    """Empty if the recording has only one voice, and nothing names it."""
+    identified_by: Identification
+    speech_s: dict[str, float]
+    """Of every voice."""
+    turns_from: str
+    """Such as "the voices that were found", or a transcript's name."""
+
+
 class RecordingResult(Frozen):
     name: str
     format: str
@@ -100,12 +123,22 @@ class RecordingResult(Frozen):
     exclusions: dict[str, int]
     doubtful_formants: int
     phonemes: int
+    voice: Voice | None = None
+    turns: list[SpokenTurn] = []
+    """Everyone's turns inside the chosen ranges, with the words of the questioned speaker's."""
+    left_out: list[Stretch] = []
+    """Of the questioned speaker's speech: other languages, copies and what no word covers."""
+    automatic_words: bool = False
 
 
 class Provenance(Frozen):
     reference: str
     reference_sha256: str
     encoder: str | None
+    extractors: dict[str, int] = {}
+    """Their versions."""
+    models: dict[str, str] = {}
+    """The SHA-256 of each pretrained model that was used, by its name."""
     versions: dict[str, str]
 
 
@@ -120,4 +153,16 @@ class Result(Frozen):
     word_overlap: float = 0.0
     scores: Scores | None = None
     corrected_scores: Scores | None = None
+    lost_corrections: list[str] = []
+    """Corrections whose tokens no longer exist, and which were therefore not applied."""
     provenance: Provenance
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_reference(cls, content: Any) -> Any:
+        """Results that were stored with format-1 cases name their reference only once."""
+        if not isinstance(content, dict) or not isinstance(provenance := content.get("provenance"), dict):
+            return content
+        named = {"reference_sha256": provenance.get("reference_sha256")}
+        stored = [name for name in ("scores", "corrected_scores") if isinstance(content.get(name), dict)]
+        return content | {name: named | content[name] for name in stored}

@@ -49,7 +49,7 @@ def _ranges(options: list[str] | None) -> tuple[tuple[float, float], ...]:
 
 
 def _announce(result: "Result", out: Path) -> None:
-    from forensic_l1.analysis.analyse import scale_of
+    from forensic_l1.analysis.examination import scale_of
     from forensic_l1.case.folder import open_case
     from forensic_l1.report import wording
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QStackedLayout, QTabWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
-from forensic_l1.analysis.analyse import scale_of
+from forensic_l1.analysis.examination import scale_of
 from forensic_l1.case.result import Result, SystemResult
 from forensic_l1.gui.plots import series_pen, style_plot
 from forensic_l1.gui.session import Session

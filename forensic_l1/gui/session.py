@@ -193,7 +193,12 @@ class Session(QObject):
         tokens = self.tokens_of(recording)
         try:
             self.undo.push(
-                _Correct(self, corrections.propose(tokens, recording, row - tokens.index[0], values, reason))
+                _Correct(
+                    self,
+                    corrections.propose(
+                        tokens, self.file.recordings[recording].audio, row - tokens.index[0], values, reason
+                    ),
+                )
             )
         except InputError as error:
             self.problem.emit(str(error))

@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QScrollBar, QWidget
 
-from forensic_l1.analysis.material import OUTSIDE
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.messages import Sound
 from forensic_l1.gui.playback import Player
@@ -14,7 +13,8 @@ from forensic_l1.gui.session import Session
 from forensic_l1.gui.signal_plot import SignalPlot
 from forensic_l1.gui.theme import Theme
 from forensic_l1.gui.widgets import STRETCH, button, column, combo, fill_combo, label, row
-from forensic_l1.inputs.spelling import read_transcript
+from forensic_l1.inputs.files import read_text
+from forensic_l1.measure.phones import OUTSIDE
 
 _LONGEST_TRACK_S = 10
 _TOKEN_WINDOW_S = 1.6
@@ -219,12 +219,7 @@ class SignalView(QWidget):
             self._viewed()
 
     def _edit(self, **changes: Any) -> None:
-        lapsing = sum(each.recording == self.number for each in self.session.file.corrections)
-        warning = f"The tokens will change, so {lapsing} corrections will no longer apply. They stay in the log."
-        if not lapsing or dialogs.ask(self, "Change the material", warning, accept="Change") is not None:
-            self.session.edit_recording(self.number, **changes)
-        else:
-            self._loaded(self.sound)
+        self.session.edit_recording(self.number, **changes)
 
     def _keep_selection(self) -> None:
         start_s, end_s = self.plot.selection_s
@@ -234,7 +229,7 @@ class SignalView(QWidget):
         recording, tokens = self.session.file.recordings[self.number], self.session.tokens_of(self.number)
         text = recording.typed_transcript
         if not text and recording.transcript:
-            text = read_transcript(self.session.case.path(recording.transcript))
+            text = read_text(self.session.case.path(recording.transcript), max_bytes=2**20)
         elif not text and len(tokens):
             chosen = tokens[tokens.excluded != OUTSIDE]
             text = " ".join(chosen.word[chosen.word_index.diff() != 0]).strip()

@@ -9,13 +9,9 @@ import numpy as np
 import pandas as pd
 
 from forensic_l1 import api
-from forensic_l1.analysis.analyse import Analysis, evaluate, propositions_of
-from forensic_l1.analysis.correcting import corrected
-from forensic_l1.analysis.material import Material
-from forensic_l1.analysis.measuring import Measured, measure_case
-from forensic_l1.analysis.scores import score_case
-from forensic_l1.analysis.token_table import csv_bytes, normalised, token_rows
-from forensic_l1.case import corrections
+from forensic_l1.analysis.examination import Analysis, Examination, propositions_of
+from forensic_l1.analysis.measuring import Measured
+from forensic_l1.analysis.token_table import csv_bytes, normalised
 from forensic_l1.case.folder import Case, admit, admit_recording, case_in, copy_evidence, new_case, open_case, save_case
 from forensic_l1.case.layout import EVIDENCE, is_signed
 from forensic_l1.errors import ChoiceNeeded, InputError, NoResult
@@ -25,7 +21,7 @@ from forensic_l1.inputs.audio import RATE_HZ, read_audio
 from forensic_l1.inputs.textgrids import list_speakers, write_textgrid
 from forensic_l1.measure.acoustics.formants import candidate_settings, formants_at, speaker_ceiling
 from forensic_l1.measure.acoustics.spectra import HOP, excerpt
-from forensic_l1.measure.extractors import encoder_model
+from forensic_l1.measure.features import Features
 from forensic_l1.measure.signal import Signal
 from forensic_l1.parallel import Progress
 from forensic_l1.reference.conditions import band_of
@@ -35,42 +31,33 @@ from forensic_l1.reference.store import Meta, load_reference
 from forensic_l1.report import wording
 from forensic_l1.report.vowel_shapes import Style, Units, population_group, token_group
 from forensic_l1.storage import Array, content_key, replacing, sha256, write_atomically
-from forensic_l1.systems import needs_model, pick_systems
+from forensic_l1.systems import pick_systems
 from forensic_l1.workflows.batch import Question
 from forensic_l1.workflows.measure import measure_recording
 from forensic_l1.workflows.outputs import build_document, write_outputs
 
-_measured: dict[str, Measured] = {}
-"""The last case's measurements, so that a correction repeats only the quick stages."""
+_examinations: list[Examination] = []
+"""The last case's, so that a correction repeats only the quick stages."""
 _compared: dict[Path, pd.DataFrame] = {}
 
 
-def _key(case: Case) -> str:
-    """Changes when the choices or the evidence files do, so that the hashes are checked again."""
-    stamps = [(path.stat().st_mtime_ns, path.stat().st_size) for path in case.paths.values() if path.exists()]
-    needs_encoder = needs_model(pick_systems(case.file.systems, case.reference().meta.systems))
-    return content_key(
-        case.cache, case.file.recordings, case.reference().sha256, stamps, needs_encoder, encoder_model.find_model()
-    )
+def _examination(progress: Progress, case: Case) -> Examination:
+    if not (_examinations and _examinations[0].serves(case)):
+        _examinations.clear()
+        _examinations.append(Examination(case, progress=progress))
+    return _examinations[0]
 
 
 def _measure(progress: Progress, case: Case) -> Measured | None:
-    if case.audio_withheld:
-        return None
-    if _key(case) not in _measured:
-        _measured.clear()
-        measured = measure_case(case, progress=progress)
-        _measured[_key(case)] = measured
-    return _measured[_key(case)]
+    return _examination(progress, case).measured
 
 
 def _analysis(progress: Progress, case: Case) -> Analysis:
-    return evaluate(case, _measure(progress, case))
+    return _examination(progress, case).analysis(case.file)
 
 
 def _tokens(progress: Progress, case: Case) -> pd.DataFrame:
-    measured = _measure(progress, case)
-    return token_rows(measured and corrected(measured, corrections.current(case.file)), case.reference())
+    return _examination(progress, case).tokens(case.file)
 
 
 def create_case(progress: Progress, source: Path | None, folder: Path) -> Case:
@@ -136,8 +123,9 @@ def formant_track(progress: Progress, samples: Path, start_s: float, end_s: floa
     levels = np.array([excerpt(piece, int(at * RATE_HZ) - 200, int(at * RATE_HZ) + 200).std() for at in times_s])
     times_s = times_s[levels > 0.08 * levels.max(initial=1)]
     if ceiling_hz is None:
-        take = Signal(piece)
-        ceiling_hz = speaker_ceiling(piece, times_s, narrowband=take.quality(take.unlabelled()).narrowband)
+        signal = Signal(piece)
+        quality = signal.quality(signal.unlabelled())
+        ceiling_hz = speaker_ceiling(piece, times_s, narrowband=quality.narrowband)
     setting = candidate_settings(ceiling_hz)[0]
     return np.column_stack([times_s + first / RATE_HZ, formants_at(piece, times_s, [setting])[0, :, :3]])
 
@@ -146,25 +134,25 @@ def view_case(progress: Progress, case: Case, with_result: bool) -> View:
     measured = _measure(progress, case)
     summary = ["The audio was not disclosed, so the case uses the disclosed scores."]
     if measured is not None:
-        summary = [
-            f"{each.name}: {each.quality.speech_s:.0f} s of speech, bandwidth {each.quality.bandwidth_hz:.0f} Hz, "
-            f"{each.quality.snr_db:.0f} dB above the noise. {_phones_from(each)} {' '.join(each.notes)}"
-            for each in measured.materials
-        ] + [*measured.notes, measured.refusal]
+        summary = [*map(_state_of, measured.recordings), *measured.notes, measured.refusal]
     text = "\n".join(filter(None, map(str.strip, summary)))
     if not with_result:
         return View(_tokens(progress, case), text)
-    analysis, reference, trials = evaluate(case, measured), case.reference(), None
-    if (scores := analysis.result.scores) and (propositions := propositions_of(case.file, reference)):
-        methods = methods_of([each for each in pick_systems(()) if each.name in analysis.result.systems])
-        trials = fusion_of(reference, scores.condition, methods, scores.member).trials(propositions)
+    analysis, trials = _analysis(progress, case), None
+    if analysis.result.scores and (propositions := propositions_of(case.file, case.reference())):
+        trials = _examination(progress, case).fusion(case.file).trials(propositions)
     return View(analysis.tokens, text, analysis.result, trials)
 
 
-def _phones_from(material: Material) -> str:
-    if material.phones == "none":
-        return "There is no text. A transcript or a TextGrid would add the phonetic evidence."
-    return f"The phones are from {material.source}."
+def _state_of(features: Features) -> str:
+    quality, phones = features.selection.quality, features.phones
+    source = f"The phones are from {phones.description}."
+    if phones.source == "none":
+        source = "There is no text. A transcript or a TextGrid would add the phonetic evidence."
+    return (
+        f"{features.name}: {quality.speech_s:.0f} s of speech, bandwidth {quality.bandwidth_hz:.0f} Hz, "
+        f"{quality.snr_db:.0f} dB above the noise. {source} {' '.join(phones.notes)}"
+    )
 
 
 def largest_lrs(progress: Progress, case: Case) -> str:
@@ -174,14 +162,13 @@ def largest_lrs(progress: Progress, case: Case) -> str:
     propositions = propositions_of(case.file, reference)
     if propositions is None:
         return ""
-    methods, matched = methods_of(systems), "at best"
-    if measured := _measured.get(_key(case)):
+    fusion, matched = fusion_of(reference, condition, methods_of(systems)), "at best"
+    if _examinations and _examinations[0].serves(case):
         try:
-            scores = score_case(measured, reference, systems).scores
+            fusion, matched = _examinations[0].fusion(case.file), "for this material"
         except NoResult as refusal:
             return f"No likelihood ratio can be given. {refusal}"
-        condition, methods, matched = scores.condition, tuple(scores.methods), "for this material"
-    performance = fusion_of(reference, condition, methods).performance(propositions)
+    performance = fusion.performance(propositions)
     if not performance.informative:
         return (
             f"Validation has not shown that the chosen systems can tell these apart {matched}: no conclusion will be "
@@ -214,7 +201,7 @@ def vowel_plot(
             progress("Measuring the other recording", 0)
             _compared.clear()
             _compared[other] = measure_recording(other)[0]
-        table = normalised(_compared[other], reference.group(f"population/{band}")["norms"])
+        table = normalised(_compared[other], reference.overview(band).norms)
         recordings.append(replace(token_group(other.stem, table, vowels, units), rows={}))
     outlines = [[line for sample in group.samples.values() for line in sample.outlines(style)] for group in populations]
     return VowelPlot(populations, recordings, outlines)
@@ -246,10 +233,14 @@ def export_tokens(progress: Progress, case: Case, number: int, path: Path, with_
     tokens = _analysis(progress, case).tokens if with_result else _tokens(progress, case)
     if path.suffix.lower() == ".csv":
         write_atomically(path, csv_bytes(tokens))
-    elif measured is None or measured.materials[number].phones == "none":
+    elif measured is None or measured.recordings[number].phones.source == "none":
         raise InputError("There are no phones to write. Add a transcript or a TextGrid first.")
     else:
-        write_textgrid(path, tokens[tokens.recording_index == number], duration_s=measured.materials[number].duration_s)
+        write_textgrid(
+            path,
+            tokens[tokens.recording_index == number],
+            duration_s=measured.recordings[number].selection.signal.duration_s,
+        )
     return f"Wrote {path}"
 
 

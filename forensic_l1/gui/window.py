@@ -85,7 +85,7 @@ class Window(QMainWindow):
     def show_references(self) -> None:
         self.screens.setCurrentWidget(self.references)
         chosen = self.session.file.reference if self.session.folder else None
-        self.references.browse(self.session.case.path(chosen) if chosen else None)
+        self.references.browse(self.session.case.path(chosen) if chosen and not chosen.bundled else None)
 
     def set_theme(self, name: str) -> None:
         self.settings.setValue("theme", name)

@@ -15,6 +15,7 @@ from forensic_l1.storage import Array, Arrays
 
 UNRECOGNISED = "the sounds here are not those of the labels"
 SOURCES = ("cepstra", "states")
+"""The features that can be judged, weakest first."""
 _CEPSTRA = 13
 _SHRINKAGE = 0.5
 _LIMITS = {"cepstra": (0.57, 31, 0.3), "states": (0.52, 15, 0.4)}

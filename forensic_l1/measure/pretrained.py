@@ -22,6 +22,8 @@ class Model:
     """Fetch and install it, reporting the share done. Raises `InputError` if it cannot be had."""
     install: Callable[[Path], Path]
     """Install it from a folder. Raises `InputError` if the folder does not hold it."""
+    preload: Callable[[Path, int], object] | None = None
+    """Start loading the installed copy for this many threads, while other work goes on."""
 
     def get(self, progress: Progress) -> Path:
         return self.find() or self.download(partial(progress, f"Fetching {self.title} ({self.download_mb} MB, once)"))

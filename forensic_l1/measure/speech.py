@@ -1,37 +1,51 @@
 """A speaker's measured speech: the rows that the evidence systems describe."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from forensic_l1.inputs.phones import SOUNDS, UNLABELLED
+from forensic_l1.inputs.phones import SOUNDS, UNLABELLED, VOWELS
 from forensic_l1.measure.acoustics.spectra import frame_of, span_rows
-from forensic_l1.measure.acoustics.tokens import part_of
-from forensic_l1.measure.acoustics.tracks import Tracks, cepstra
 from forensic_l1.storage import Array, Arrays
 
-CEPSTRA = 20
 SOUND_NAMES = (*SOUNDS, UNLABELLED)
 PAUSE = -1
-_FLOOR = 1e-5
+COLUMNS = (
+    "row",
+    "start_s",
+    "end_s",
+    "sound",
+    "before",
+    "after",
+    "ordinal",
+    "stress",
+    "word",
+    "word_index",
+    "ends_word",
+    "pause_after_s",
+)
+"""`row` is the token's place in the token table. `sound`, `before` and `after` index `SOUND_NAMES` or are `PAUSE`.
+`ordinal` counts, from 1, the word's vowels or its tokens of this consonant, excluded ones included."""
 _PAUSE_S = 0.03
-_THIRDS = np.arange(4) / 3
+_FRAMES = "frames."
 
 
 @dataclass(frozen=True)
 class Speech:
-    """Usable tokens in time order, and the 10 ms frames inside them.
-
-    Every column has a row per token. `row` is its place in the token table; `sound`, `before` and
-    `after` index `SOUND_NAMES` or are `PAUSE`; `cepstra` covers the token's three thirds.
-    """
+    """Usable tokens in time order, and the 10 ms frames inside them."""
 
     columns: Arrays
-    frames: Array
-    """Cepstra (c0 replaced by log RMS) and their deltas."""
+    """`COLUMNS` and the extractors' features, each with a row per token."""
+    frames: Arrays
     frame_counts: Array
+
+    def __post_init__(self) -> None:
+        if missing := set(COLUMNS) - set(self.columns):
+            raise ValueError(f"the speech lacks the columns {sorted(missing)}")
+        if any(len(values) != len(self) for values in self.columns.values()):
+            raise ValueError("the columns are not a row per token")
 
     def __len__(self) -> int:
         return len(self.frame_counts)
@@ -41,20 +55,19 @@ class Speech:
 
     def select(self, keep: Array) -> "Speech":
         """Keep the tokens marked in a boolean mask."""
-        columns = {name: values[keep] for name, values in self.columns.items()}
-        return Speech(columns, self.frames[np.repeat(keep, self.frame_counts)], self.frame_counts[keep])
+        return self._part(keep, np.repeat(keep, self.frame_counts))
 
-    def split(self, edges: Array) -> list["Speech"]:
-        """The runs of tokens between these places, without copying."""
+    def runs(self, spans: Iterable[tuple[int, int]]) -> list["Speech"]:
+        """The tokens from each first place up to each last, without copying."""
         frames = np.append(0, np.cumsum(self.frame_counts))
-        return [
-            Speech(
-                {name: values[first:last] for name, values in self.columns.items()},
-                self.frames[frames[first] : frames[last]],
-                self.frame_counts[first:last],
-            )
-            for first, last in pairwise(edges)
-        ]
+        return [self._part(slice(first, last), slice(frames[first], frames[last])) for first, last in spans]
+
+    def _part(self, tokens: Array | slice, frames: Array | slice) -> "Speech":
+        return Speech(
+            {name: values[tokens] for name, values in self.columns.items()},
+            {name: values[frames] for name, values in self.frames.items()},
+            self.frame_counts[tokens],
+        )
 
     def with_columns(self, **columns: Array) -> "Speech":
         return Speech(self.columns | columns, self.frames, self.frame_counts)
@@ -64,58 +77,54 @@ class Speech:
         return float((self["end_s"] - self["start_s"]).sum())
 
     def to_arrays(self) -> Arrays:
-        return self.columns | {"frames": self.frames, "frame_counts": self.frame_counts}
+        frames = {_FRAMES + name: values for name, values in self.frames.items()}
+        return self.columns | frames | {"frame_counts": self.frame_counts}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Speech":
         columns = dict(arrays)
-        return cls(columns, columns.pop("frames"), columns.pop("frame_counts"))
+        frame_counts = columns.pop("frame_counts")
+        frames = {name.removeprefix(_FRAMES): columns.pop(name) for name in arrays if name.startswith(_FRAMES)}
+        return cls(columns, frames, frame_counts)
 
     @classmethod
-    def join(cls, parts: list["Speech"]) -> "Speech":
+    def join(cls, parts: Sequence["Speech"]) -> "Speech":
         if len(parts) == 1:
             return parts[0]
         arrays = [part.to_arrays() for part in parts]
-        shared = [name for name in arrays[0] if all(name in each for each in arrays)]
-        return cls.from_arrays({name: np.concatenate([each[name] for each in arrays]) for name in shared})
+        return cls.from_arrays({name: np.concatenate([each[name] for each in arrays]) for name in arrays[0]})
 
 
-def frame_features(tracks: Tracks, speech: Array) -> Array:
-    """Cepstra and deltas of every frame, the same at any recording level."""
-    mel = tracks.mel / np.float32(max(tracks.mel[speech].mean(), 1e-20))
-    static = cepstra(mel, count=CEPSTRA, floor=_FLOOR)
-    static[:, 0] = np.log(mel.mean(axis=1) + _FLOOR)
-    padded = np.pad(static, ((2, 2), (0, 0)), "edge")
-    deltas = (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
-    return np.hstack([static, deltas]).astype(np.float16)
-
-
-def speech_of(tokens: pd.DataFrame, features: Array, states: Array | None = None) -> Speech:
-    """Collect the tokens that are not excluded. `features` comes from `frame_features`."""
+def speech_of(tokens: pd.DataFrame, vectors: Arrays, frames: Arrays) -> Speech:
+    """Collect the tokens that are not excluded. `frames` have a row for every 10 ms of the recording."""
     start_s, end_s = tokens.start_s.to_numpy(), tokens.end_s.to_numpy()
     sound = pd.Index(SOUND_NAMES).get_indexer(tokens.sound)
     word_index = tokens.word_index.to_numpy()
     gap_s = np.append(start_s[1:] - end_s[:-1], np.nan)
     joined = gap_s < _PAUSE_S
-    thirds = part_of(features[:, :CEPSTRA], start_s[:, None], end_s[:, None], _THIRDS[:-1], _THIRDS[1:])
+    kind = np.where((sound >= 0) & (sound < len(VOWELS)), 0, sound)
     columns = {name: tokens[name].to_numpy(np.float32) for name in tokens.select_dtypes("float")}
-    columns |= {
+    columns |= vectors | {
+        "row": np.arange(len(tokens)),
         "start_s": start_s,
         "end_s": end_s,
-        "row": np.arange(len(tokens)),
         "sound": sound,
         "before": np.where(np.roll(joined, 1), np.roll(sound, 1), PAUSE),
         "after": np.where(joined, np.roll(sound, -1), PAUSE),
-        "pause_after_s": gap_s,
+        "ordinal": pd.Series(kind).groupby([word_index, kind]).cumcount().to_numpy() + 1,
         "stress": tokens.stress.to_numpy(),
         "word": tokens.word.to_numpy(str),
         "word_index": word_index,
         "ends_word": word_index != np.append(word_index[1:], -1),
-        "cepstra": thirds.astype(np.float16),
+        "pause_after_s": gap_s,
     }
-    if states is not None:
-        columns["states"] = states
     keep = (tokens.excluded == "").to_numpy()
-    first = np.clip(frame_of(start_s[keep]), 0, len(features))
-    counts = np.clip(frame_of(end_s[keep]), first, len(features)) - first
-    return Speech({name: values[keep] for name, values in columns.items()}, features[span_rows(first, counts)], counts)
+    frame_count = min(map(len, frames.values()), default=0)
+    first = np.clip(frame_of(start_s[keep]), 0, frame_count)
+    counts = np.clip(frame_of(end_s[keep]), first, frame_count) - first
+    rows = span_rows(first, counts)
+    return Speech(
+        {name: values[keep] for name, values in columns.items()},
+        {name: track[rows] for name, track in frames.items()},
+        counts,
+    )

@@ -1,20 +1,19 @@
 """The conditions that a reference is validated in, and the choice of the one that matches a case."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 
 from forensic_l1.errors import NoResult
 from forensic_l1.measure.acoustics.quality import Quality
+from forensic_l1.measure.phones import PhoneSource
 
-Phones = Literal["textgrid", "aligned", "none"]
 Length = Literal["whole", "half", "quarter"]
 
 CHANNELS = ("clean", "telephone", "noisy", "call")
 NARROW_CHANNELS = ("telephone", "call")
 NOISY_CHANNELS = ("noisy", "call")
-PHONES: tuple[Phones, ...] = ("textgrid", "aligned", "none")
+PHONES: tuple[PhoneSource, ...] = ("textgrid", "aligned", "none")
 LENGTHS: tuple[Length, ...] = ("whole", "half", "quarter")
 MIN_BANDWIDTH_HZ = 3000
 MAX_CLIPPED_PCT = 5.0
@@ -22,8 +21,8 @@ ENOUGH = 0.8
 """A case matches a condition once it has this share of the condition's typical number of tokens."""
 
 _CHANNEL_TEXT = {
-    "clean": "full bandwidth, little noise",
-    "telephone": "telephone band and codec, little noise",
+    "clean": "full bandwidth, no added noise",
+    "telephone": "telephone band and codec, no added noise",
     "noisy": "full bandwidth, noise 10 dB below the speech",
     "call": "telephone band and codec, noise 10 dB below the speech",
 }
@@ -36,7 +35,7 @@ def band_of(channel: str) -> str:
 
 class Condition(BaseModel, frozen=True):
     channel: str
-    phones: Phones
+    phones: PhoneSource
     same_words: bool
     length: Length
     tokens: float = 0
@@ -55,7 +54,7 @@ class Condition(BaseModel, frozen=True):
         )
 
 
-def conditions_for(channel: str, phones: Phones, *, shared_text: bool) -> list[Condition]:
+def conditions_for(channel: str, phones: PhoneSource, *, shared_text: bool) -> list[Condition]:
     same = [Condition(channel=channel, phones=phones, same_words=True, length="whole")]
     other = [Condition(channel=channel, phones=phones, same_words=False, length=length) for length in LENGTHS]
     return same * (shared_text and phones != "none") + other
@@ -89,17 +88,3 @@ def match_channel(quality: Quality, least_snr_db: dict[str, float]) -> str:
         f"The speech stands only {quality.snr_db:.0f} dB above the noise, and nothing below "
         f"{min(least_snr_db[each] for each in usable):.0f} dB was validated. Choosing quieter stretches would help."
     )
-
-
-def match_condition(
-    conditions: Sequence[Condition], channel: str, phones: Phones, *, passage_tokens: int, tokens: int
-) -> Condition:
-    """The longest validated condition that the case fills. `passage_tokens` are those in the reference's text."""
-    matching = [each for each in conditions if (each.channel, each.phones) == (channel, phones)]
-    for condition in matching:
-        if (passage_tokens if condition.same_words else tokens) >= ENOUGH * condition.tokens:
-            return condition
-    shortest = matching[-1]
-    have = f"{tokens / 10:.1f} s of speech" if phones == "none" else f"{tokens} different phones that can be measured"
-    need = f"{ENOUGH * shortest.tokens / 10:.1f} s" if phones == "none" else f"{ENOUGH * shortest.tokens:.0f}"
-    raise NoResult(f"There is too little speech: {have}, where at least {need} were validated. More speech would help.")

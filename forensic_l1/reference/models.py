@@ -1,10 +1,12 @@
 """Which fitted models serve which condition, and the check on labels that comes before any of them.
 
 For the reference's own text there is one model. For other words there are two, each trained on one half of
-every speaker's speech: each is validated on the half that it never saw, and a case gets their mean.
+every speaker's speech and validated on the half that it never saw.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,39 +19,56 @@ from forensic_l1.systems.base import Method, System
 SAME = "same"
 HALVES = ("first", "second")
 UNLABELLED_HALVES = ("unlabelled-first", "unlabelled-second")
+ANY_BAND = "any"
+
+
+class ModelKey(NamedTuple):
+    method: str
+    band: str
+    variant: str
+    """What it was trained on: `SAME`, or one of `HALVES` or `UNLABELLED_HALVES`."""
 
 
 def can_run(system: System, phones: str) -> bool:
     return phones != "none" or system.labels != "needed"
 
 
-def model_name(method: Method, band: str, variant: str) -> str:
-    return f"models/{method.name}/{band}/{variant}"
+def model_keys(system: System, method: Method, condition: Condition) -> list[ModelKey]:
+    variants: Sequence[str] = HALVES
+    if condition.same_words:
+        variants = (SAME,)
+    elif condition.phones == "none" and system.labels == "optional":
+        variants = UNLABELLED_HALVES
+    band = band_of(condition.channel) if system.per_band else ANY_BAND
+    return [ModelKey(method.name, band, variant) for variant in variants]
 
 
-def model_names(system: System, method: Method, condition: Condition) -> list[str]:
-    unlabelled = condition.phones == "none" and system.labels == "optional"
-    variants = (SAME,) if condition.same_words else UNLABELLED_HALVES if unlabelled else HALVES
-    return [model_name(method, band_of(condition.channel) if system.per_band else "any", each) for each in variants]
+@dataclass(frozen=True)
+class LabelCheck:
+    recognisers: Mapping[str, Arrays]
+    """By the features that they judge. `typical` is the share that they recognise in each of `CHANNELS`."""
+
+    @classmethod
+    def fit(cls, background: Mapping[str, Sequence[Speech]]) -> "LabelCheck":
+        """From the background speakers' speech in each channel."""
+        speeches = [speech for each in background.values() for speech in each]
+        recognisers = {}
+        for source in _sources_in(speeches[0]):
+            recogniser = fit_recogniser(speeches, source)
+            shares = {
+                channel: np.median([np.nanmean(recognised(recogniser, speech, source)) for speech in each])
+                for channel, each in background.items()
+            }
+            typical = np.array([shares.get(channel, np.nan) for channel in CHANNELS])
+            recognisers[source] = recogniser | {"typical": typical}
+        return cls(recognisers)
+
+    def unrecognised(self, speech: Speech, channel: str) -> Array:
+        """Mark the tokens that do not sound like their labels, judged by the best features that there are."""
+        source = [each for each in _sources_in(speech) if each in self.recognisers][-1]
+        recogniser = self.recognisers[source]
+        return unrecognised(recogniser, speech, source, typical=recogniser["typical"][CHANNELS.index(channel)])
 
 
-def fit_label_check(background: dict[str, Sequence[Speech]]) -> Arrays:
-    """A recogniser for each source of features, and what it typically reaches in each channel."""
-    speeches = [speech for each in background.values() for speech in each]
-    arrays: Arrays = {}
-    for source in (each for each in SOURCES if each in speeches[0].columns):
-        recogniser = fit_recogniser(speeches, source)
-        shares = {
-            channel: np.median([np.nanmean(recognised(recogniser, speech, source)) for speech in each])
-            for channel, each in background.items()
-        }
-        recogniser["typical"] = np.array([shares.get(channel, np.nan) for channel in CHANNELS])
-        arrays |= {f"{source}-{name}": values for name, values in recogniser.items()}
-    return arrays
-
-
-def check_labels(check: Arrays, speech: Speech, channel: str) -> Array:
-    """Mark the tokens that do not sound like their labels, using the encoder's states where there are any."""
-    source = "states" if "states" in speech.columns and "states-weights" in check else "cepstra"
-    recogniser = {name: check[f"{source}-{name}"] for name in ("weights", "offsets")}
-    return unrecognised(recogniser, speech, source, typical=check[f"{source}-typical"][CHANNELS.index(channel)])
+def _sources_in(speech: Speech) -> list[str]:
+    return [each for each in SOURCES if each in speech.columns]

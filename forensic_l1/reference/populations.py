@@ -32,14 +32,14 @@ class Side:
 
     def vowels(self, vowel: int) -> tuple[Array, Array]:
         """Speakers' means by `VOWEL_COLUMNS`, and their weights."""
-        means = self.reference.group(f"population/{self.band}")["vowels"][:, vowel].astype(float)
+        means = self.reference.overview(self.band).vowels[:, vowel].astype(float)
         rows = (self.weights > 0) & np.isfinite(means).all(axis=1)
         return means[rows], self.weights[rows]
 
     @cached_property
     def _cues(self) -> tuple[Array, Array]:
         rows = self.weights > 0
-        values = self.reference.group(f"population/{self.band}")["cues"][rows].astype(float)
+        values = self.reference.overview(self.band).cues[rows].astype(float)
         return np.nan_to_num(values), np.isfinite(values) * self.weights[rows, None]
 
     def range_of(self, title: str) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from forensic_l1.analysis.analyse import scale_of
+from forensic_l1.analysis.examination import scale_of
 from forensic_l1.case.file import CaseFile, Recording
 from forensic_l1.case.result import RecordingResult, Result
 from forensic_l1.evidence.verbal import Scale

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from forensic_l1.analysis.analyse import Analysis, propositions_of, scale_of
+from forensic_l1.analysis.examination import Analysis, propositions_of, scale_of
 from forensic_l1.case.file import CaseFile
 from forensic_l1.case.result import Driver
 from forensic_l1.evidence.propositions import Propositions

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from forensic_l1.analysis.analyse import propositions_of, scale_of
+from forensic_l1.analysis.examination import propositions_of, scale_of
 from forensic_l1.case.file import CaseFile
 from forensic_l1.case.log import RESULT_SEEN
 from forensic_l1.case.result import Result

@@ -1,14 +1,19 @@
 """The evidence systems. A new one is a module and an entry in `SYSTEMS`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from forensic_l1.errors import InputError
+from forensic_l1.measure.extractors.acoustics import ACOUSTICS
+from forensic_l1.measure.extractors.base import Extractor
+from forensic_l1.measure.extractors.cepstra import CEPSTRA
 from forensic_l1.systems import accdist, cues, encoder, gmm, vowels
 from forensic_l1.systems.base import System
 
 SYSTEMS = {each.name: each for each in (vowels.SYSTEM, cues.SYSTEM, accdist.SYSTEM, gmm.SYSTEM, encoder.SYSTEM)}
 COMBINED = "combined"
 FUSION_TITLES = {"phonetic": "Phonetic evidence", "automatic": "Automatic evidence", COMBINED: "Combined evidence"}
+_ALWAYS = (ACOUSTICS, CEPSTRA)
+"""The token table and the checks on the material rest on these."""
 
 
 def title_of(name: str) -> str:
@@ -35,6 +40,14 @@ def groups_of(systems: Sequence[System]) -> dict[str, list[System]]:
     return groups | {COMBINED: list(systems)}
 
 
-def needs_model(systems: Iterable[System]) -> bool:
-    """Whether any of these systems runs the pretrained encoder."""
-    return encoder.SYSTEM in systems
+def known_extractors(systems: Iterable[System]) -> list[Extractor]:
+    """Every version of what these systems ask for, and of what every analysis needs, in the order they run."""
+    return list(dict.fromkeys([*_ALWAYS, *(each for system in systems for each in system.extractors)]))
+
+
+def extractors_for(systems: Iterable[System], versions: Mapping[str, int] | None = None) -> tuple[Extractor, ...]:
+    """One version of each: the one that a reference names, or else the newest."""
+    known = known_extractors(systems)
+    if versions is None:
+        versions = {each.name: each.version for each in sorted(known, key=lambda each: each.version)}
+    return tuple(each for each in known if versions.get(each.name) == each.version)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from forensic_l1.measure.extractors.cepstra import CEPSTRA
 from forensic_l1.measure.normalise import group_means
 from forensic_l1.measure.speech import Speech
 from forensic_l1.storage import Array, Arrays
@@ -82,6 +83,7 @@ SYSTEM = System(
         "The spectral shape of each sound is measured, and so is its distance from each of the speaker's other "
         "sounds. The table of distances is compared with each L1's by an SVM and by correlation."
     ),
+    extractors=(CEPSTRA,),
     methods=(
         Shapes(),
         Distances("accdist.svm", learners.svm(2.0)),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from forensic_l1.measure.extractors.base import Extractor
 from forensic_l1.measure.speech import Speech
 from forensic_l1.storage import Array, Arrays
 
@@ -55,6 +56,8 @@ class System:
     title: str
     summary: str
     methods: tuple[Method, ...]
+    extractors: tuple[Extractor, ...]
+    """Every version that it can work with. A reference names the ones that its models were fitted on."""
     labels: Literal["needed", "optional", "unused"] = "needed"
     """What it does with phone labels."""
     per_band: bool = True

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forensic_l1.measure.cues import CUES, measure_cues, unskewed
+from forensic_l1.measure.extractors.acoustics import ACOUSTICS
 from forensic_l1.measure.normalise import fit_norms
 from forensic_l1.measure.speech import Speech
 from forensic_l1.storage import Array, Arrays
@@ -31,5 +32,6 @@ SYSTEM = System(
         f"{len(CUES)} named measurements of vowels, consonants and prosody are averaged for each sound, and weighted "
         "by how well they separate the L1s in the reference."
     ),
+    extractors=(ACOUSTICS,),
     methods=(NamedCues(),),
 )

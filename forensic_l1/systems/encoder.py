@@ -7,7 +7,7 @@ import numpy as np
 
 from forensic_l1.evidence.calibration import log_softmax
 from forensic_l1.inputs.phones import UNLABELLED
-from forensic_l1.measure.extractors.encoder import WIDTH
+from forensic_l1.measure.extractors.encoder import ENCODER, WIDTH
 from forensic_l1.measure.normalise import group_means
 from forensic_l1.measure.speech import SOUND_NAMES, Speech
 from forensic_l1.storage import Array, Arrays
@@ -121,6 +121,7 @@ SYSTEM = System(
         "weighs those descriptions. A phone's description also reflects the speech around it. Whether the network "
         "was trained on the reference's recordings is unknown."
     ),
+    extractors=(ENCODER,),
     methods=(States(),),
     labels="optional",
     per_band=False,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forensic_l1.evidence.metrics import uar
+from forensic_l1.measure.extractors.cepstra import CEPSTRA
 from forensic_l1.measure.speech import Speech
 from forensic_l1.storage import Array, Arrays
 from forensic_l1.systems import learners, mixtures
@@ -28,11 +29,11 @@ class Supervector:
         self.name, self.kind, self.size = f"gmm.{kind}", kind, size
 
     def prepare(self, background: Sequence[Speech], slots: int) -> Arrays:
-        frames = np.concatenate([mixtures.front_end(speech.frames) for speech in background])
+        frames = np.concatenate([mixtures.front_end(speech.frames["cepstra"]) for speech in background])
         return mixtures.fit_background(frames, self.size)
 
     def describe(self, prepared: Arrays, speech: Speech) -> Array:
-        return mixtures.SUPERVECTORS[self.kind](prepared, mixtures.front_end(speech.frames))
+        return mixtures.SUPERVECTORS[self.kind](prepared, mixtures.front_end(speech.frames["cepstra"]))
 
     def trainer(self, prepared: Arrays, training: Training) -> Fit:
         vectors, labels, classes = training.descriptions.astype(np.float32), training.labels, training.classes
@@ -98,6 +99,7 @@ SYSTEM = System(
         "A Gaussian mixture model of cepstral frames is adapted to the speech. Its means, its occupancies and the "
         "distances between its mixtures each feed an SVM. It uses no phone labels, so it cannot be traced to sounds."
     ),
+    extractors=(CEPSTRA,),
     methods=(Supervector("means", 64), Supervector("posteriors", 256), Supervector("distances", 64)),
     labels="unused",
 )

@@ -4,12 +4,12 @@ import warnings
 
 import numpy as np
 
-from forensic_l1.measure.speech import CEPSTRA
+from forensic_l1.measure.extractors import cepstra
 from forensic_l1.storage import Array, Arrays
 
 RELEVANCE = 10.0
 _STATIC = 13
-_COLUMNS = np.r_[:_STATIC, CEPSTRA : CEPSTRA + _STATIC]
+_COLUMNS = np.r_[:_STATIC, cepstra.COUNT : cepstra.COUNT + _STATIC]
 
 
 def front_end(frames: Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from forensic_l1.inputs.phones import VOWELS
 from forensic_l1.measure.cues import CUES, measure_cues, unskewed
+from forensic_l1.measure.extractors.acoustics import ACOUSTICS
 from forensic_l1.measure.normalise import fit_norms, group_means
 from forensic_l1.measure.speech import Speech
 from forensic_l1.storage import Array, Arrays
@@ -140,5 +141,6 @@ SYSTEM = System(
         "Each vowel's first two formants, their movement and its duration are scaled to a standard speaker and "
         "compared with each L1's speakers by multivariate kernel density (Aitken and Lucy, 2004)."
     ),
+    extractors=(ACOUSTICS,),
     methods=(Mvkd(),),
 )

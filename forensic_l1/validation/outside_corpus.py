@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from forensic_l1.analysis.analyse import analyse_case
-from forensic_l1.analysis.measuring import get_model
+from forensic_l1.analysis.examination import analyse_case
+from forensic_l1.analysis.measuring import gather_toolkit, wanted_extractors
 from forensic_l1.building.corpus import read_corpus
 from forensic_l1.case.folder import new_case
 from forensic_l1.case.result import Result
@@ -17,7 +17,7 @@ from forensic_l1.evidence.metrics import LN10, confusions
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.parallel import Progress, no_progress, spread
 from forensic_l1.reference.store import Reference
-from forensic_l1.systems import COMBINED, needs_model, pick_systems
+from forensic_l1.systems import COMBINED
 from forensic_l1.validation.held_out import Figures, figures_of
 
 
@@ -59,8 +59,7 @@ def test_corpus(
     progress: Progress = no_progress,
 ) -> Test:
     table = read_corpus(folders, where=where)
-    if needs_model(pick_systems(systems, reference.meta.systems)):
-        get_model(progress)
+    gather_toolkit(wanted_extractors(reference, tuple(systems)), progress=progress)
     outcomes = list(spread(partial(_analyse, reference.path, tuple(systems)), list(table.files), "Analysing", progress))
     l1s = [l1 for l1 in reference.meta.l1s if l1 != OTHER]
     speakers = [_tested(name, l1, outcome, l1s) for name, l1, outcome in zip(table.speaker, table.language, outcomes)]

@@ -15,8 +15,9 @@ from forensic_l1.errors import InputError
 from forensic_l1.evidence.calibration import cross_calibrate
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.inputs.audio import read_audio
+from forensic_l1.measure.extractors.cepstra import frame_features
 from forensic_l1.measure.signal import Signal
-from forensic_l1.measure.speech import SOUND_NAMES, frame_features
+from forensic_l1.measure.speech import SOUND_NAMES
 from forensic_l1.parallel import Progress, spread
 from forensic_l1.storage import Array, Arrays
 from forensic_l1.systems import learners, mixtures, mvkd
@@ -33,9 +34,10 @@ _SILENCE_DB = 50
 
 
 def _vowel_tokens(speaker: Speaker) -> pd.DataFrame:
-    speech = speaker.speech("clean", "textgrid")
-    if speech is None:
+    copy = speaker.copy("clean", "textgrid")
+    if copy is None:
         return pd.DataFrame()
+    speech = copy.whole
     table = pd.DataFrame({name: speech[name] for name in FEATURES}).assign(vowel=np.array(SOUND_NAMES)[speech["sound"]])
     return table[table.vowel.isin(PAPER_VOWELS)].assign(speaker=speaker.name, fold=speaker.fold)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from forensic_l1.analysis.analyse import analyse_case
-from forensic_l1.analysis.measuring import get_model
+from forensic_l1.analysis.examination import analyse_case
+from forensic_l1.analysis.measuring import gather_toolkit, wanted_extractors
 from forensic_l1.analysis.token_table import csv_bytes
 from forensic_l1.building.corpus import find_recordings
 from forensic_l1.case.file import read_case_file
@@ -18,12 +18,11 @@ from forensic_l1.case.layout import CASE_FILE, PDF, RESULT, is_signed
 from forensic_l1.case.result import Result
 from forensic_l1.errors import InputError, message_of
 from forensic_l1.evidence.propositions import parse_propositions
-from forensic_l1.measure.extractors.encoder_model import find_model
 from forensic_l1.parallel import Progress, no_progress, spread
 from forensic_l1.reference.store import load_reference
 from forensic_l1.report.laboratory import load_laboratory
 from forensic_l1.storage import write_atomically
-from forensic_l1.systems import COMBINED, needs_model, pick_systems
+from forensic_l1.systems import COMBINED
 from forensic_l1.workflows.outputs import claim, write_outputs
 
 SUMMARY = "summary.csv"
@@ -57,8 +56,7 @@ def run_batch(
     if question.h1 or question.h2:
         parse_propositions(question.h1, question.h2, reference.meta.l1s)
     files = find_recordings(folder)
-    if needs_model(pick_systems(question.systems, reference.meta.systems)):
-        get_model(progress)
+    gather_toolkit(wanted_extractors(reference, question.systems), progress=progress)
     out.mkdir(parents=True, exist_ok=True)
     jobs = list(zip(files, (out / name for name in _folder_names(files, folder))))
     rows = spread(partial(_one, question, report, int(len(jobs) > 1)), jobs, "Analysing", progress)
@@ -117,9 +115,10 @@ def _finished(case: Case, folder: Path, report: bool) -> Result | None:
     asked = {"recordings", "h1", "h2", "systems", "reference", "scale"}
     same = earlier.model_dump(include=asked) == case.file.model_dump(include=asked)
     current = result.provenance.reference_sha256 == case.reference().sha256 and (not report or (folder / PDF).exists())
-    complete = result.status != "ok" or "encoder" in result.systems or not _encoder_wanted(case)
+    complete = result.status != "ok" or _runnable_extractors(case) <= result.provenance.extractors.keys()
     return result if same and (is_signed(folder) or (current and complete)) else None
 
 
-def _encoder_wanted(case: Case) -> bool:
-    return find_model() is not None and needs_model(pick_systems(case.file.systems, case.reference().meta.systems))
+def _runnable_extractors(case: Case) -> set[str]:
+    wanted = wanted_extractors(case.reference(), case.file.systems)
+    return {each.name for each in wanted if each.model is None or each.model.find()}

@@ -8,9 +8,20 @@ import numpy as np
 import pandas as pd
 
 from forensic_l1.analysis.token_table import csv_bytes
-from forensic_l1.case.file import CaseFile, Disclosed
+from forensic_l1.case.file import Disclosed, parse_case_file
 from forensic_l1.case.folder import Case, case_in, open_case, save_case
-from forensic_l1.case.layout import CASE_FILE, DOCUMENT, EVIDENCE, HTML, MANIFEST, PDF, RESULT, SIGNATURE, TOKENS
+from forensic_l1.case.layout import (
+    CASE_FILE,
+    DISCLOSED,
+    DOCUMENT,
+    EVIDENCE,
+    HTML,
+    MANIFEST,
+    PDF,
+    RESULT,
+    SIGNATURE,
+    TOKENS,
+)
 from forensic_l1.case.result import Result
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.audio import MAX_BYTES
@@ -20,7 +31,6 @@ from forensic_l1.report.document import load_document
 from forensic_l1.storage import replacing
 
 VALIDATION_SCORES = "validation_scores.csv"
-ORIGINAL = "disclosed"
 _OUTPUTS = (CASE_FILE, RESULT, TOKENS, DOCUMENT, HTML, PDF, MANIFEST, HTML + SIGNATURE, MANIFEST + SIGNATURE)
 _MAX_MEMBER_BYTES = 256 * 2**20
 
@@ -84,16 +94,17 @@ def open_disclosure(archive: Path, folder: Path) -> Case:
             sizes = {each.filename: each.file_size for each in packed.infolist()}
             if sum(sizes.values()) > MAX_BYTES or any(sizes.get(name, 0) > _MAX_MEMBER_BYTES for name in _OUTPUTS):
                 raise InputError(f"{archive.name}: the archive unpacks to more than the limit. Ask for a smaller one.")
-            file, result = (CaseFile.model_validate_json(packed.read(CASE_FILE)), _result(packed.read(RESULT), archive))
+            file = parse_case_file(packed.read(CASE_FILE).decode(), name=archive.name)
+            result = _result(packed.read(RESULT), archive)
             if packed.testzip():
                 raise zipfile.BadZipFile
             # Only names that the product itself would write are unpacked.
             evidence = {f"{EVIDENCE}/{each.stored_name}" for each in file.evidence()}
-            packed.extractall(folder / ORIGINAL, sizes.keys() & {*_OUTPUTS, VALIDATION_SCORES, *evidence})
+            packed.extractall(folder / DISCLOSED, sizes.keys() & {*_OUTPUTS, VALIDATION_SCORES, *evidence})
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, NotImplementedError, RuntimeError) as error:
         raise InputError(
             f"{archive.name}: this is not a disclosure archive, or it is damaged. Ask for it again."
         ) from error
     disclosed = Disclosed(scores=result.scores, corrected=result.corrected_scores) if result.scores else None
     file = file.logged("Opened from a disclosure archive", disclosed=disclosed, edited=True)
-    return save_case(case_in(folder / ORIGINAL, file), folder)
+    return save_case(case_in(folder / DISCLOSED, file), folder)

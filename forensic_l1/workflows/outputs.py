@@ -5,7 +5,7 @@ import hashlib
 import io
 from pathlib import Path
 
-from forensic_l1.analysis.analyse import Analysis
+from forensic_l1.analysis.examination import Analysis
 from forensic_l1.analysis.token_table import csv_bytes
 from forensic_l1.case.file import CaseFile, case_bytes, now, read_case_file
 from forensic_l1.case.folder import Case, copy_evidence

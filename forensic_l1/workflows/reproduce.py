@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from forensic_l1.analysis.analyse import Analysis, analyse_case
+from forensic_l1.analysis.examination import Analysis, analyse_case
 from forensic_l1.analysis.token_table import csv_bytes
 from forensic_l1.case.folder import Case, open_case
 from forensic_l1.case.layout import DOCUMENT, HTML, PDF, RESULT, TOKENS

@@ -9,7 +9,6 @@ import synth
 from conftest import NO_ENCODER
 
 from forensic_l1 import InputError, analyse
-from forensic_l1.analysis import measuring
 from forensic_l1.building.channels import degrade
 from forensic_l1.inputs.audio import read_audio
 from forensic_l1.inputs.textgrids import read_textgrid
@@ -198,11 +197,11 @@ def test_bad_input_exits_2_and_writes_nothing(recording, tmp_path, command, faul
 
 
 def test_without_the_model_the_other_systems_run_and_the_report_says_so(recording, monkeypatch, tmp_path, drafted):
-    def offline(progress):
-        raise InputError("offline")
+    def offline(*_, **__):
+        raise OSError("offline")
 
     monkeypatch.setenv("FORENSIC_L1_MODELS", str(tmp_path / "none"))
-    monkeypatch.setattr(measuring, "download_model", offline)
+    monkeypatch.setattr("huggingface_hub.HfFileSystem", offline)
     result = analyse(recording, tmp_path / "out", h1="english", h2="spanish").result
     assert result.conclusion.log10_lr == json.loads((drafted / "result.json").read_text())["conclusion"]["log10_lr"]
     assert "model is not installed" in (tmp_path / "out" / "report.html").read_text("utf-8")

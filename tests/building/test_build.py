@@ -1,5 +1,7 @@
+import hashlib
 import json
 import shutil
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +15,9 @@ from forensic_l1 import InputError, analyse
 from forensic_l1.building import training
 from forensic_l1.building.build import Recipe, build_reference
 from forensic_l1.building.channels import telephone
-from forensic_l1.measure.signal import Signal
+from forensic_l1.measure.extractors.acoustics import Acoustics
 from forensic_l1.parallel import workers
-from forensic_l1.reference.store import Reference, bundled_path, load_reference, save_reference
+from forensic_l1.reference.store import Reference, bundled_path, load_reference
 from forensic_l1.validation.held_out import validate_reference
 
 QUICK = Recipe(systems=["vowels", "cues"], min_speakers=8).quick()
@@ -66,7 +68,7 @@ def test_a_speakers_scores_do_not_depend_on_their_own_folds_labels(corpus, tmp_p
 
 def test_a_second_build_measures_nothing_and_gives_the_same_file(corpus, tmp_path, monkeypatch):
     first = build(corpus, tmp_path / "r").sha256
-    monkeypatch.setattr(Signal, "measured", lambda *_, **__: pytest.fail("the cache was not used"))
+    monkeypatch.setattr(Acoustics, "measure", lambda *_, **__: pytest.fail("the cache was not used"))
     assert build(corpus, tmp_path / "r").sha256 == first
 
 
@@ -123,10 +125,34 @@ def test_any_damage_to_a_reference_is_refused(small_reference, tmp_path_factory,
         Reference(path)
 
 
-def test_a_later_format_is_refused(small_reference, tmp_path):
-    save_reference(tmp_path / "r", load_reference(small_reference).meta.model_copy(update={"format": 99}), {})
-    with pytest.raises(InputError, match="later version"):
-        Reference(tmp_path / "r")
+def with_meta(source, target, **changes):
+    with zipfile.ZipFile(source) as archive:
+        meta = json.loads(archive.read("reference.json")) | changes
+    with zipfile.ZipFile(target, "w") as archive:
+        archive.writestr("reference.json", json.dumps(meta))
+        archive.comment = b" " * 64
+    body = target.read_bytes()[:-64]
+    target.write_bytes(body + hashlib.sha256(body).hexdigest().encode())
+    return target
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format": 99}, "later version"),
+        ({"extractors": {"acoustics": 7, "cepstra": 1}}, "needs version 7 of the extractor 'acoustics'"),
+        ({"systems": ["cues", "telepathy"]}, "needs the system 'telepathy'"),
+        ({"least_snr_db": {"cave": 3}}, "needs the channel 'cave'"),
+    ],
+)
+def test_a_reference_that_needs_something_unknown_says_so(small_reference, tmp_path, changes, message):
+    with pytest.raises(InputError, match=message):
+        Reference(with_meta(small_reference, tmp_path / "r", **changes))
+
+
+def test_a_reference_names_its_extractors(small_reference):
+    assert load_reference(small_reference).meta.extractors == {"acoustics": 1, "cepstra": 1}
+    assert load_reference().meta.extractors == {"acoustics": 1, "cepstra": 1, "encoder": 1}
 
 
 def test_validate_writes_its_report(small_reference, tmp_path, command):

@@ -8,8 +8,7 @@ import synth
 from synth import hiss, silence, stop, vowel
 
 from forensic_l1.measure.cues import CUES, measure_cues
-from forensic_l1.measure.signal import Signal
-from forensic_l1.measure.speech import SOUND_NAMES, frame_features, speech_of
+from forensic_l1.measure.speech import SOUND_NAMES, speech_of
 
 MID = (500, 1500, 2500)
 
@@ -56,9 +55,8 @@ def scenes():
 @cache
 def measured(scene):
     samples, table = synth.utterance(scenes()[scene], pause_s=0 if scene == "released" else 0.15)
-    take = Signal(samples)
-    table = take.measured(table, narrowband=False).assign(excluded="")
-    speech = speech_of(table, frame_features(take.tracks, take.frames_of(table)))
+    features = synth.features_of(samples, table)
+    speech = speech_of(features.tokens.assign(excluded=""), features.vectors, {})
     # With no norms, nothing is rescaled.
     return measure_cues(speech, np.full((len(SOUND_NAMES), 4), np.nan))
 

@@ -13,7 +13,6 @@ from forensic_l1.measure.acoustics.formants import (
     measure_formants,
     speaker_ceiling,
 )
-from forensic_l1.measure.signal import Signal
 
 
 def test_formants_equal_praats_at_the_same_settings(recording):
@@ -55,7 +54,7 @@ def test_the_telephone_band_adds_no_formant_between_f1_and_f2(formants):
 def test_an_approximant_whose_f1_is_missing_has_no_formants(formants, f2_hz):
     sounds = [("W", synth.vowel(formants, 0.1, pitch=100)), ("AA1", synth.vowel((750, 1150, 2500), 0.2, pitch=100))]
     samples, tokens = synth.utterance([("a", sounds)])
-    assert Signal(samples).measured(tokens, narrowband=False).f2_hz[0] == pytest.approx(f2_hz, rel=0.1, nan_ok=True)
+    assert synth.features_of(samples, tokens).tokens.f2_hz[0] == pytest.approx(f2_hz, rel=0.1, nan_ok=True)
 
 
 def test_women_get_higher_ceilings_than_men(shared):

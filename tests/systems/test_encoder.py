@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from forensic_l1.inputs.phones import UNLABELLED
+from forensic_l1.inputs.alignment import unlabelled_table
 from forensic_l1.measure.extractors.encoder import WIDTH
-from forensic_l1.measure.speech import SOUND_NAMES, Speech
+from forensic_l1.measure.speech import speech_of
 from forensic_l1.systems.base import Training
 from forensic_l1.systems.encoder import States
 
@@ -15,8 +15,8 @@ def unlabelled(l1, seed):
     which = np.arange(40) % 2
     states = SOUNDS[which] + np.outer((2 * which - 1) * (2 * l1 - 1), ACCENT)
     states += np.random.default_rng(seed).normal(0, 0.5, states.shape)
-    columns = {"states": states.astype(np.float16), "sound": np.full(40, SOUND_NAMES.index(UNLABELLED))}
-    return Speech(columns, np.zeros((0, 1)), np.zeros(40, int))
+    stretches = unlabelled_table(np.arange(40)[:, None] / 10 + (0, 0.1))
+    return speech_of(stretches, {"states": states.astype(np.float16)}, {})
 
 
 def test_speech_with_no_labels_is_compared_sound_by_sound_and_explained():

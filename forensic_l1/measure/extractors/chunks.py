@@ -8,7 +8,6 @@ from scipy import sparse
 
 from forensic_l1.inputs.audio import RATE_HZ
 from forensic_l1.measure.acoustics.spectra import excerpt
-from forensic_l1.measure.extractors.encoder import WIDTH
 from forensic_l1.storage import Array
 
 STEP = 320
@@ -54,13 +53,13 @@ def gather(samples: Array, steps: Array) -> Array:
     return np.concatenate([excerpt(samples, run[0] * STEP, (run[-1] + 1) * STEP) for run in runs])
 
 
-def pool_states(chunks: list[Array], states_of: Callable[[Array], Array], start_s: Array, end_s: Array) -> Array:
-    """Average the encoder's states over each span, a chunk at a time. A span that no chunk heard gets NaN."""
-    first = np.rint(start_s * STEPS_PER_S).astype(int)
-    last = np.maximum(np.rint(end_s * STEPS_PER_S).astype(int), first + 1)
+def pool_states(chunks: list[Array], states_of: Callable[[Array], Array], tokens: pd.DataFrame, *, width: int) -> Array:
+    """Average the encoder's states over each token, a chunk at a time. A token that no chunk heard gets NaN."""
+    first = np.rint(tokens.start_s.to_numpy() * STEPS_PER_S).astype(int)
+    last = np.maximum(np.rint(tokens.end_s.to_numpy() * STEPS_PER_S).astype(int), first + 1)
     borders = [(before[-1] + 1 + after[0]) / 2 for before, after in zip(chunks, chunks[1:])]
     owner = np.searchsorted(borders, (first + last) / 2, "right")
-    pooled = np.full((len(first), WIDTH), np.nan, np.float16)
+    pooled = np.full((len(first), width), np.nan, np.float16)
     for number in np.unique(owner):
         steps, rows = chunks[number], np.flatnonzero(owner == number)
         inside = (steps >= first[rows, None]) & (steps < last[rows, None])

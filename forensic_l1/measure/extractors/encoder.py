@@ -1,13 +1,17 @@
-"""Hidden states of Whisper's encoder (Radford and others, 2022), run by ONNX Runtime."""
+"""`encoder`: hidden states of Whisper's encoder (Radford and others, 2022), run by ONNX Runtime."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from forensic_l1.measure.acoustics.spectra import mel_filters, power_spectra
 from forensic_l1.measure.extractors import encoder_model
+from forensic_l1.measure.extractors.base import Extractor, Listener, Report, no_report
+from forensic_l1.measure.extractors.chunks import chunk_steps, gather, pool_states
+from forensic_l1.measure.pretrained import Model
 from forensic_l1.storage import Array, Arrays, cached, content_key, resource
 
 LAYERS = (7, 8, 9)
@@ -37,7 +41,6 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(resource(GRAPH), options, ["CPUExecutionProvider"])
 
     def hidden_states(self, samples: Array) -> list[Array]:
@@ -72,3 +75,33 @@ def encode(samples: Array, *, model: Path, threads: int, cache_folder: Path | No
 
     key = content_key(samples, encoder_model.NAME, "mean", LAYERS)
     return cached(cache_folder, "encoder", key, compute)["states"]
+
+
+class States(Listener):
+    @cached_property
+    def _chunks(self) -> list[Array]:
+        return chunk_steps(self.heard.tokens)
+
+    def describe(self, tokens: pd.DataFrame, report: Report = no_report) -> Arrays:
+        signal, model, threads = self.heard.signal, self.heard.model, self.heard.threads
+        assert model is not None
+        last_step = max(1, self._chunks[-1][-1])
+
+        def states_of(steps: Array) -> Array:
+            report(steps[0] / last_step)
+            return encode(gather(signal.samples, steps), model=model, threads=threads, cache_folder=signal.cache)
+
+        return {"states": pool_states(self._chunks, states_of, tokens, width=WIDTH)}
+
+
+MODEL = Model(
+    name=encoder_model.NAME,
+    title="the encoder's model",
+    sha256=encoder_model.SHA256,
+    download_mb=270,
+    find=encoder_model.find_model,
+    download=encoder_model.download_model,
+    install=encoder_model.install_model,
+    preload=preload,
+)
+ENCODER = Extractor("encoder", 1, "Running the encoder", States, vectors=("states",), model=MODEL, hears_context=True)

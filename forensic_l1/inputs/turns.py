@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from forensic_l1.errors import ChoiceNeeded
+
 Identification = Literal["alone", "name", "time", "text", "match", "stated", "unchecked"]
 """How the questioned voice was settled: no other was found; the analyst named it; it speaks at the time that they
 gave; only its words were transcribed; it matches the voice chosen in another recording; they stated that there is only
 one; or nothing checked."""
-
-from forensic_l1.errors import ChoiceNeeded
 
 
 @dataclass(frozen=True)

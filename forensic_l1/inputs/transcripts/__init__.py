@@ -15,6 +15,8 @@ __all__ = ["SUFFIXES", "choose_speaker", "parse_transcript", "read_transcript", 
 SUFFIXES = frozenset({*TRANSCRIPT_SUFFIXES, ".textgrid", ".csv"})
 """In lower case."""
 MAX_TEXT_BYTES = 2 * 2**20
+# No-break, thin and zero-width spaces and marks of direction, which word processors put in labels.
+_OTHER_SPACES = r"[\u00a0\u2000-\u200b\u200e\u200f\u202a-\u202f\u3000\ufeff]"
 _NOT_PLAIN = r"\s*(?:\{\\rtf|%PDF|<\?xml|<!doctype|<html|File type = \"oo|\{\s*\"|\[\s*\{\s*\")"
 
 
@@ -36,7 +38,7 @@ def parse_transcript(text: str, *, name: str = "The transcript") -> tuple[Uttera
         raise InputError(f"{name}: the text is longer than the limit of {MAX_TEXT_BYTES:,} characters. Split it.")
     if "\x00" in text or re.match(_NOT_PLAIN, text, re.I):
         raise InputError(f"{name}: this is not a transcript in a known format. Save it as plain text or as .docx.")
-    text = "\n".join(text.removeprefix("\ufeff").splitlines())
+    text = "\n".join(re.sub(_OTHER_SPACES, " ", text.removeprefix("\ufeff")).splitlines())
     for module in (chat, rttm, subtitles, columns):
         if (utterances := module.parse(text, name)) is not None:
             return _checked(utterances, name)

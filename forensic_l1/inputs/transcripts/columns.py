@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from itertools import combinations
 from statistics import median
 
@@ -29,10 +30,9 @@ Row = list[str]
 def parse(text: str, name: str) -> list[Utterance] | None:
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
     for separator in "\t;,":
-        if (
-            found := _parse({number: _cells(line, separator) for number, line in lines.items()}, separator, name)
-        ) is not None:
-            return found
+        rows = {number: [_plain_number(cell) for cell in _cells(line, separator)] for number, line in lines.items()}
+        if (utterances := _parse(rows, separator, name)) is not None:
+            return utterances
     return None
 
 
@@ -65,6 +65,16 @@ def _cells(line: str, separator: str) -> Row:
     cells = line.rstrip().split("\t")
     is_quoted = [len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells]
     return [(cell[1:-1].replace('""', '"') if quoted else cell).strip() for cell, quoted in zip(cells, is_quoted)]
+
+
+def _plain_number(cell: str) -> str:
+    """Undo a spreadsheet's formats: 1.5E+00, 1,070.5, 1.070,5 and digits of full width."""
+    number = unicodedata.normalize("NFKC", cell[:30])
+    if re.fullmatch(r"\d\.\d+[Ee][+-]\d\d", number):
+        return f"{float(number):f}"
+    if re.fullmatch(r"\d\d?(?:[, ]\d{3}\.|[. ]\d{3},)\d+", number):
+        return re.sub(r"\D", "", number, count=1)
+    return number if _is_time(number) and len(cell) <= 30 else cell
 
 
 def _is_a_spreadsheet(rows: list[Row], places: dict[str, int]) -> bool:
@@ -131,7 +141,7 @@ def _as_line(row: Row, places: dict[str, int]) -> str:
 
 
 def _timed(rows: dict[int, Row], places: dict[str, int], name: str) -> list[Utterance]:
-    first = next((number for number, row in rows.items() if _is_time(row[places["start"]])), 0)
+    first = next((number for number, row in rows.items() if any(map(_is_time, row))), 0)
     rows = {number: row for number, row in rows.items() if number >= first and row[places["text"]]}
     stamps = {number: (row[places["start"]], row[places["end"]]) for number, row in rows.items()}
     for number, pair in stamps.items():

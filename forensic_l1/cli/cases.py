@@ -53,9 +53,11 @@ def _announce(result: "Result", out: Path) -> None:
     from forensic_l1.case.folder import open_case
     from forensic_l1.report import wording
 
-    headline = wording.headline(result, scale_of(open_case(out).file))
+    case = open_case(out)
+    headline = wording.headline(result, scale_of(case.file))
     print(headline, file=sys.stdout if result.status == "ok" else sys.stderr)
-    for line in (*wording.cautions(result), *wording.qualifications(result), *result.notes):
+    cautions = wording.cautions(case.file, result, case.reference())
+    for line in (*cautions, *wording.qualifications(result), *result.notes):
         print(line)
     for name, system in result.systems.items():
         ranked = sorted(system.log10_likelihood, key=system.log10_likelihood.__getitem__, reverse=True)

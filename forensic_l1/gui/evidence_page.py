@@ -77,10 +77,10 @@ class EvidencePage(QWidget):
         if result is None or not self.isVisible():
             return
         self.headline.setText(wording.headline(result, scale_of(self.session.file)))
-        disagreements = wording.disagreements(result) if result.conclusion else []
+        reference = self.session.meta or self.session.case.reference()
         texts = {
-            self.caution: wording.cautions(result),
-            self.detail: [*wording.qualifications(result), *disagreements, *result.notes],
+            self.caution: wording.cautions(self.session.file, result, reference),
+            self.detail: [*wording.qualifications(result), *result.notes],
         }
         for widget, lines in texts.items():
             widget.setText(" ".join(lines))

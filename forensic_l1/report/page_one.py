@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from forensic_l1.analysis.examination import propositions_of, scale_of
 from forensic_l1.case.file import CaseFile
-from forensic_l1.case.log import RESULT_SEEN
 from forensic_l1.case.result import Result
 from forensic_l1.reference.store import Reference
 from forensic_l1.report import figures, wording
@@ -29,11 +28,8 @@ def page_one(file: CaseFile, result: Result, reference: Reference, date: str) ->
         )
     yield Heading(text="Conclusion")
     yield Paragraph(text=wording.headline(result, scale_of(file)), style="lead")
-    yield from (Paragraph(text=each, style="caution") for each in wording.cautions(result))
-    earlier = sum(entry.text.startswith(RESULT_SEEN) for entry in file.log) - 1
-    if earlier > 0:
-        text = f"This case's log lists {earlier} earlier result{'s' * (earlier > 1)}, with other questions or settings."
-        yield Paragraph(text=text, style="caution")
+    if cautions := wording.cautions(file, result, reference):
+        yield Paragraph(text="\n".join(cautions), style="caution")
     if result.status != "ok":
         return
     if qualifications := wording.qualifications(result):
@@ -44,20 +40,16 @@ def page_one(file: CaseFile, result: Result, reference: Reference, date: str) ->
             "Each kind of evidence on one axis: a log LR of 1 is a ratio of 10, and 2 is 100. All come from "
             "the same speech, so they are fused and never multiplied. The conclusion is the combined evidence.",
         )
-        yield from (Paragraph(text=each) for each in wording.disagreements(result))
     else:
         yield figures.captioned(
             figures.bars(wording.ranking(result), "log likelihood against the average L1"),
             "The L1s by combined evidence, unbounded.",
         )
-    read = bool(reference.meta.words)
-    manner = "read a text aloud, and spontaneous speech was not tested" if read else "were recorded elsewhere"
     yield Paragraph(
         text=(
             "A likelihood ratio (LR) says how much more probable the findings are under one proposition than "
             "under the other. It does not say how probable either proposition is, and an L1 is not a "
-            "nationality or an origin. Validation could not match the manner of speaking, the room or the "
-            f"microphone: the reference speakers {manner}."
+            "nationality or an origin."
         )
     )
     yield from (Paragraph(text=each, style="small") for each in result.notes)

@@ -1,16 +1,44 @@
 """Sentences and number formats that the report, the window and the command line share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from forensic_l1.case.result import NO_CONCLUSION, Conclusion, Driver, Result
+from forensic_l1.case.file import CaseFile
+from forensic_l1.case.log import RESULT_SEEN, record_run
+from forensic_l1.case.result import NO_CONCLUSION, Conclusion, Driver, RecordingResult, Result
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.evidence.verbal import NEITHER, Scale, lr_text
+from forensic_l1.reference.store import Meta, Reference
 from forensic_l1.systems import COMBINED, title_of
 
 _ORDER = ("phonetic", "vowels", "cues", "accdist", "automatic", "gmm", "encoder", COMBINED)
 _NAMES_SPELT_OUT = 4
 _DISAGREEMENT = 0.05
+_CONTRARY_BLOCK = 1.0
+"""Both are log LRs."""
+_PLAIN_TITLES = {
+    "phonetic": "Phonetic measurements",
+    "vowels": "Vowel qualities",
+    "cues": "Details of pronunciation",
+    "accdist": "Likeness between sounds",
+    "automatic": "Automatic comparisons",
+    "gmm": "Overall sound",
+    "encoder": "Neural network",
+}
+
+
+def plain_title(name: str) -> str:
+    """A kind of evidence, in words that need no training."""
+    return _PLAIN_TITLES.get(name) or title_of(name)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: Sequence[str], joiner: str = "and") -> str:
+    *others, last = items
+    return f"{', '.join(others)} {joiner} {last}" if others else last
 
 
 def l1_name(l1: str) -> str:
@@ -27,8 +55,7 @@ def short_label(l1: str) -> str:
 
 
 def either(l1s: Sequence[str]) -> str:
-    *others, last = map(l1_name, l1s)
-    return f"{', '.join(others)} or {last}" if others else last
+    return listed([l1_name(each) for each in l1s], "or")
 
 
 def side_names(conclusion: Conclusion, l1_count: int) -> tuple[str, str]:
@@ -99,6 +126,18 @@ def headline(result: Result, scale: Scale) -> str:
     return f"The findings are {comparison(conclusion.log10_lr, sides)}. {weight}"
 
 
+def _rival_fits_better(conclusion: Conclusion) -> bool:
+    rival = conclusion.closest_rival
+    return rival is not None and rival.log10_lr * conclusion.unbounded_log10_lr < 0 and lr_text(rival.log10_lr) != "1"
+
+
+def _against_the_rival(conclusion: Conclusion, sides: tuple[str, str]) -> str:
+    rival = conclusion.closest_rival
+    assert rival is not None
+    pair = (sides[0], l1_name(rival.l1)) if conclusion.unbounded_log10_lr >= 0 else (l1_name(rival.l1), sides[1])
+    return f"Against the best-fitting alternative alone, the findings are {comparison(rival.log10_lr, pair)}."
+
+
 def qualifications(result: Result) -> list[str]:
     """What a reader must know to use the headline."""
     conclusion = result.conclusion
@@ -111,11 +150,8 @@ def qualifications(result: Result) -> list[str]:
         found.append(
             f"The ratio is limited to {lr_text(conclusion.log10_lr)} by the {tested} speakers tested on the other side."
         )
-    if rival := conclusion.closest_rival:
-        pair = (sides[0], l1_name(rival.l1)) if conclusion.unbounded_log10_lr >= 0 else (l1_name(rival.l1), sides[1])
-        found.append(
-            f"Against the best-fitting alternative alone, the findings are {comparison(rival.log10_lr, pair)}."
-        )
+    if conclusion.closest_rival and not _rival_fits_better(conclusion):
+        found.append(_against_the_rival(conclusion, sides))
     found.append(
         f"In tests on material like this, the result pointed the wrong way for {percent(performance.h1_misleading)} "
         f"of {performance.h1_speakers} speakers under H1 and {percent(performance.h2_misleading)} of "
@@ -124,32 +160,97 @@ def qualifications(result: Result) -> list[str]:
     return found
 
 
-def cautions(result: Result) -> list[str]:
-    """What should make a reader hesitate."""
-    conclusion, found = result.conclusion, list[str]()
+def cautions(file: CaseFile, result: Result, reference: Reference | Meta) -> list[str]:
+    """Everything that weakens a result. Page one, the window, the command and a batch's summary all give this list."""
+    if result.status != "ok":
+        return list(_earlier_results(file, result))
+    meta = reference.meta if isinstance(reference, Reference) else reference
+    return [
+        *_doubts_from_the_evidence(result),
+        *_doubts_from_the_material(result),
+        *_earlier_results(file, result),
+        *_corrections_set_aside(result),
+        _untested_speech(meta),
+    ]
+
+
+def _doubts_from_the_evidence(result: Result) -> Iterator[str]:
+    conclusion = result.conclusion
     if conclusion is None:
-        return found
+        return
     if conclusion.better_fit:
-        found.append(
+        yield (
             f"The speech fits neither proposition well: it fits {l1_name(conclusion.better_fit.l1)} better than "
             "either. The ratio compares only the two propositions, and both may be false."
         )
-    if conclusion.corrected_log10_lr is not None:
-        found.append(
-            "Corrections were made after a result had been seen, and the conclusion does not use them. With them, "
-            f"the findings are {comparison(conclusion.corrected_log10_lr, sides_of(result))}."
-        )
-    return found
-
-
-def disagreements(result: Result) -> list[str]:
-    sides, found = sides_of(result), []
+    if conclusion.verbal == NO_CONCLUSION:
+        return
+    sides = sides_of(result)
+    if _rival_fits_better(conclusion):
+        yield _against_the_rival(conclusion, sides)
     for pair in (("phonetic", "automatic"), ("vowels", "gmm")):
         values = [result.systems[name].log10_lr or 0.0 for name in pair if name in result.systems]
         if len(values) == 2 and math.prod(values) < 0 and min(map(abs, values)) >= _DISAGREEMENT:
-            leanings = [f"{title_of(name)} towards {sides[value < 0]}" for name, value in zip(pair, values)]
-            found.append(f"Two kinds of evidence point different ways: {leanings[0]}, and {leanings[1]}.")
-    return found
+            leanings = [f"{plain_title(name).lower()} towards {sides[value < 0]}" for name, value in zip(pair, values)]
+            yield f"Two kinds of evidence point different ways: {leanings[0]}, and {leanings[1]}."
+    if conclusion.block_range:
+        favours_h1 = conclusion.unbounded_log10_lr >= 0
+        contrary = -conclusion.block_range[0] if favours_h1 else conclusion.block_range[1]
+        if contrary >= _CONTRARY_BLOCK:
+            yield f"The speech varies: at least one stretch of it, taken alone, points clearly to {sides[favours_h1]}."
+
+
+def _doubts_from_the_material(result: Result) -> Iterator[str]:
+    def place(affected: list[RecordingResult]) -> str:
+        return "" if len(result.recordings) == 1 else f" in {listed([each.name for each in affected])}"
+
+    if unchecked := [each for each in result.recordings if not each.voice or each.voice.identified_by == "unchecked"]:
+        yield (
+            f"The speech{place(unchecked)} was not checked for a second voice. If another person's speech was "
+            "analysed with the speaker's, the result may be wrong."
+        )
+    if automatic := [each for each in result.recordings if each.automatic_words]:
+        yield (
+            f"The words{place(automatic)} were found automatically, and some may be wrong. The error rates are for "
+            "a correct transcript, and have not been validated for automatic words."
+        )
+
+
+def _earlier_results(file: CaseFile, result: Result) -> Iterator[str]:
+    *earlier, _ = (each.text for each in record_run(file, result).log if each.text.startswith(RESULT_SEEN))
+    if count := sum(not text.endswith(": no result") for text in earlier):
+        yield (
+            f"The case log lists {counted(count, 'earlier result')}. The question, the method or the material was "
+            "changed after a result had been seen."
+        )
+
+
+def _corrections_set_aside(result: Result) -> Iterator[str]:
+    if result.conclusion and result.conclusion.corrected_log10_lr is not None:
+        yield (
+            "Corrections were made after a result had been seen, and the conclusion does not use them. With them, "
+            f"the findings are {comparison(result.conclusion.corrected_log10_lr, sides_of(result))}."
+        )
+    elif result.corrected_scores:
+        yield "Corrections were made after a result had been seen, and the ranking does not use them."
+    if result.lost_corrections:
+        yield (
+            f"{len(result.lost_corrections)} of the analyst's corrections could not be applied, because what was "
+            "corrected is no longer found in the material."
+        )
+
+
+def _untested_speech(meta: Meta) -> str:
+    """A reference does not record its manner of speaking. Only a text that its speakers share shows it."""
+    tested = (
+        "the speakers who were tested read a text aloud"
+        if meta.words
+        else "nothing records whether the speakers who were tested were reading or speaking freely"
+    )
+    return (
+        f"The method has not been validated for spontaneous speech: {tested}. On conversation it may mislead more "
+        "often."
+    )
 
 
 def driver_sentence(driver: Driver, sides: tuple[str, str]) -> str:

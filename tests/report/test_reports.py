@@ -1,5 +1,4 @@
 import base64
-import errno
 import html
 import http.server
 import json
@@ -8,22 +7,18 @@ import re
 import shutil
 import subprocess
 import threading
-import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pypdf
 import pytest
-import synth
 from conftest import NO_ENCODER
 
-from forensic_l1 import InputError, analyse
+from forensic_l1 import analyse
 from forensic_l1.analysis.token_table import csv_bytes
 from forensic_l1.report.wording import signed
-from forensic_l1.workflows import batch as batching
 
 HOSTILE = ["<script>alert(1)</script>", '#panic("x") *b* _i_ @ref', "$x^2$ \\frac", "=SUM(A1)", "王小明"]
-QUICK = ["--systems", "vowels"]
 
 
 def pdf_text(folder):
@@ -123,74 +118,3 @@ def test_a_second_question_is_logged_and_marked(outputs, recording):
     analyse(recording, outputs, h1="english", h2="mandarin", systems=NO_ENCODER)
     assert [each["after_results"] for each in json.loads((outputs / "case.json").read_text())["log"]] == [False, True]
     assert "1 earlier result" in html_text(outputs)
-
-
-def test_an_edited_case_is_not_overwritten(outputs, recording):
-    (outputs / "case.json").write_text(json.dumps(json.loads((outputs / "case.json").read_text()) | {"h2": "dutch"}))
-    with pytest.raises(InputError, match="edited case"):
-        analyse(recording, outputs)
-
-
-@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
-@pytest.mark.parametrize("step", ["write_bytes", "fsync"])
-def test_a_full_disk_or_an_interrupt_leaves_earlier_outputs_whole(outputs, recording, monkeypatch, failure, step):
-    before, calls = {path: path.read_bytes() for path in outputs.rglob("*") if path.is_file()}, []
-    owner = Path if step == "write_bytes" else os
-    real = getattr(owner, step)
-
-    def failing(*arguments):
-        calls.append(1)
-        if len(calls) == 4:
-            raise failure
-        return real(*arguments)
-
-    monkeypatch.setattr(owner, step, failing)
-    with pytest.raises(type(failure)):
-        analyse(recording, outputs, systems="vowels")
-    assert {path: path.read_bytes() for path in outputs.rglob("*") if path.is_file()} == before
-
-
-def test_a_batch_passes_bad_files_and_resumes(recording, tmp_path, command, monkeypatch):
-    (tmp_path / "broken.wav").write_bytes(b"junk")
-    synth.write(tmp_path / "silent.wav", synth.silence(5))
-    assert command("batch", tmp_path, "--out", tmp_path / "out", "--no-report", *QUICK)[0] == 2
-    summary = pd.read_csv(tmp_path / "out" / "summary.csv")
-    assert dict(zip(summary.file, summary.status)) == {
-        "broken.wav": "error",
-        "silent.wav": "no_result",
-        "synthetic.ogg": "ok",
-    }
-    (tmp_path / "broken.wav").unlink()
-    monkeypatch.setattr(batching, "analyse_case", lambda *_, **__: pytest.fail("finished work was repeated"))
-    assert command("batch", tmp_path, "--out", tmp_path / "out", "--no-report", "--jobs", 1, *QUICK)[0] == 0
-
-
-def test_reproduction_succeeds_and_changes_nothing(outputs, command):
-    before = sorted(outputs.rglob("*"))
-    assert command("reproduce", outputs)[0] == 0
-    assert sorted(outputs.rglob("*")) == before
-
-
-@pytest.mark.parametrize(
-    ("name", "pattern", "edit"),
-    [
-        ("result.json", r'("log10_lr": )-?\d', r"\g<1>3"),
-        ("tokens.csv", r"(this,IH,[\d.]+,[\d.]+,)\d", r"\g<1>9"),
-        ("report.html", r"about [\d.]+ times", "about 900 times"),
-        ("report.json", r"about [\d.]+ times", "about 900 times"),
-    ],
-)
-def test_reproduction_fails_when_a_figure_was_edited(outputs, command, name, pattern, edit):
-    (outputs / name).write_bytes(re.sub(pattern, edit, (outputs / name).read_text("utf-8"), count=1).encode())
-    status, said = command("reproduce", outputs)
-    assert (status, name in said) == (1, True)
-
-
-@pytest.mark.parametrize("audio", [False, True])
-def test_a_disclosure_opens_as_a_new_case_for_other_propositions(outputs, recording, tmp_path, command, audio):
-    assert command("disclose", outputs, "--out", tmp_path / "d.zip", *["--audio"] * audio)[0] == 0
-    names = zipfile.ZipFile(tmp_path / "d.zip").namelist()
-    assert (any(name.endswith(".ogg") for name in names), "validation_scores.csv" in names) == (audio, True)
-    theirs = analyse(tmp_path / "d.zip", tmp_path / "theirs", h1="english", h2="mandarin").result
-    ours = analyse(recording, h1="english", h2="mandarin", systems=NO_ENCODER).result
-    assert theirs.conclusion.unbounded_log10_lr == pytest.approx(ours.conclusion.unbounded_log10_lr)

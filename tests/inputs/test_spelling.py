@@ -30,6 +30,8 @@ from forensic_l1.inputs.spelling import spell_out, unsure_words
         ("1/2/03", "one two zero three"),
         ("No. 5, at no. 7 now, #2", "number five at number seven now number two"),
         ("No. 5 of us went", "no five of us went"),
+        ("He said: yes\nNote: it was (nearly) 10:05", "he said yes note it was nearly ten oh five"),
+        ("salt & pepper", "salt and pepper"),
         ("[noise] ...", ""),
     ],
 )

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from forensic_l1 import InputError
 from forensic_l1.inputs.speaker_table import read_speaker_table, select_speakers
-from forensic_l1.inputs.spelling import read_transcript, spoken_words
 
 EXPECTED = [
     {"speaker": "José", "l1": "spanish", "sex": "male", "age": "31"},
@@ -77,31 +76,3 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):
         assert read_speaker_table(path).l1.all()
     except InputError as error:
         assert "s.csv" in str(error)
-
-
-@pytest.mark.parametrize(
-    ("typed", "spoken"),
-    [
-        ("Well—it’s “blue-green”, Umm...", "well it's blue green um"),
-        (
-            "$1,200 & 3.5% in 1984, the 2nd",
-            "one thousand two hundred dollars and three point five percent in nineteen eighty four the second",
-        ),
-        ("Ann: call 0123 [cough] (laughs) café", "call zero one two three cafe"),
-        ("He said: yes\nNote: it was (nearly) 10:05", "he said yes note it was nearly ten oh five"),
-    ],
-)
-def test_a_transcript_becomes_the_words_that_were_said(tmp_path, typed, spoken):
-    (tmp_path / "a.txt").write_bytes(typed.encode("cp1252"))
-    assert spoken_words(read_transcript(tmp_path / "a.txt")) == spoken.split()
-
-
-def test_a_dialogue_is_not_taken_for_one_speaker():
-    with pytest.raises(InputError, match="several speakers"):
-        spoken_words("Officer: where were you\nSuspect: at home")
-
-
-@given(st.text(alphabet=st.one_of(st.characters(codec="utf-8"), st.sampled_from("0123456789.,$:st'")), max_size=40))
-def test_any_transcript_gives_plain_words(text):
-    words = spoken_words(f"start {text}")
-    assert words and not any(character.isspace() or character.isdecimal() for word in words for character in word)

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from forensic_l1.errors import InputError, ReferenceMissing
 from forensic_l1.inputs.audio import MAX_BYTES
 from forensic_l1.inputs.files import companion, require_file
 from forensic_l1.reference.store import Reference, bundled_path, load_reference
-from forensic_l1.storage import replacing, sha256, write_atomically
+from forensic_l1.storage import Content, settle, sha256, write_together
 
 
 @dataclass(frozen=True)
@@ -133,21 +134,32 @@ def case_in(folder: Path, file: CaseFile) -> Case:
 def open_case(path: Path) -> Case:
     """Open a case folder, or its `case.json`."""
     folder = path if path.is_dir() else path.parent
+    settle(folder)
     if not (folder / CASE_FILE).is_file():
         raise InputError(f"{folder}: the folder holds no {CASE_FILE}. Choose a case folder or a recording.")
     return case_in(folder, read_case_file(folder / CASE_FILE))
 
 
-def copy_evidence(case: Case, folder: Path) -> None:
+def missing_evidence(case: Case, folder: Path) -> dict[str, Content]:
+    """The evidence files that the folder lacks, for `write_together`."""
     withheld = {each.audio for each in case.file.recordings} if case.audio_withheld else set()
+    files: dict[str, Content] = {}
     for evidence in set(case.file.evidence()) - withheld:
         source, target = case.path(evidence), folder / EVIDENCE / evidence.stored_name
-        if source == target or (target.is_file() and sha256(target) == evidence.sha256):
-            continue
-        with replacing(target) as scratch:
-            _copy(source, scratch, link=evidence == case.file.reference)
-            if sha256(scratch) != evidence.sha256:
-                raise InputError(f"{evidence.name}: the file changed during the analysis. Run it again.")
+        if source != target and not (target.is_file() and sha256(target) == evidence.sha256):
+            files[f"{EVIDENCE}/{evidence.stored_name}"] = partial(_copy_checked, case, evidence)
+    return files
+
+
+def copy_evidence(case: Case, folder: Path) -> None:
+    """The caller holds `case_lock`."""
+    write_together(folder, missing_evidence(case, folder))
+
+
+def _copy_checked(case: Case, evidence: Evidence, target: Path) -> None:
+    _copy(case.path(evidence), target, link=evidence == case.file.reference)
+    if sha256(target) != evidence.sha256:
+        raise InputError(f"{evidence.name}: the file changed during the analysis. Run it again.")
 
 
 def _copy(source: Path, target: Path, *, link: bool) -> None:
@@ -160,7 +172,6 @@ def _copy(source: Path, target: Path, *, link: bool) -> None:
 
 
 def save_case(case: Case, folder: Path) -> Case:
-    """Write the case into a folder, and return it as read from there."""
-    copy_evidence(case, folder)
-    write_atomically(folder / CASE_FILE, case_bytes(case.file))
+    """Write the case into a folder, and return it as read from there. The caller holds `case_lock`."""
+    write_together(folder, missing_evidence(case, folder) | {CASE_FILE: case_bytes(case.file)})
     return case_in(folder, case.file)

@@ -1,6 +1,6 @@
 """How well likelihood ratios perform on speakers whose L1 is known. Logs are natural; Cllr is in bits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,16 +24,20 @@ class Trials:
     h2: Array
     h1_weights: Array
     h2_weights: Array
+    h1_labels: Array
+    h2_labels: Array
+    """Each speaker's L1. The speakers of one L1 share its weight equally."""
 
     @classmethod
     def unweighted(cls, h1: Array, h2: Array) -> "Trials":
-        return cls(h1, h2, np.full(len(h1), 1 / len(h1)), np.full(len(h2), 1 / len(h2)))
+        n1, n2 = len(h1), len(h2)
+        return cls(h1, h2, np.full(n1, 1 / n1), np.full(n2, 1 / n2), np.zeros(n1, int), np.ones(n2, int))
 
     def swapped(self) -> "Trials":
-        return Trials(-self.h2, -self.h1, self.h2_weights, self.h1_weights)
+        return Trials(-self.h2, -self.h1, self.h2_weights, self.h1_weights, self.h2_labels, self.h1_labels)
 
     def clipped(self, lower: float, upper: float) -> "Trials":
-        return Trials(self.h1.clip(lower, upper), self.h2.clip(lower, upper), self.h1_weights, self.h2_weights)
+        return replace(self, h1=self.h1.clip(lower, upper), h2=self.h2.clip(lower, upper))
 
     @property
     def effective_counts(self) -> tuple[float, float]:
@@ -71,9 +75,23 @@ class Trials:
         return curves
 
     def misleading(self, factor: float = 1) -> tuple[float, float]:
-        """The shares of H1 speakers, and of H2 speakers, whose LR favours the wrong side by `factor` or more."""
-        limit = max(np.log(factor) - 1e-9, 1e-9)
-        return float(self.h1_weights @ (self.h1 <= -limit)), float(self.h2_weights @ (self.h2 >= limit))
+        """The weighted shares of H1 speakers, and of H2's, whose LR favours the wrong side by `factor` or more."""
+        return float(self.h1_weights @ misleads(self.h1, factor)), float(self.h2_weights @ misleads(-self.h2, factor))
+
+    def misleading_counts(self, factor: float = 1) -> tuple[int, int]:
+        return int(misleads(self.h1, factor).sum()), int(misleads(-self.h2, factor).sum())
+
+
+def misleads(log_lrs: Array, factor: float) -> Array:
+    """Mark the log LRs, each for a true proposition, that favour the false one by `factor` or more."""
+    return log_lrs <= -max(np.log(factor) - 1e-9, 1e-9)
+
+
+def highest_rate(count: int, total: int) -> float:
+    """The top of the exact 95% interval for a rate (Clopper and Pearson, 1934)."""
+    from scipy.special import betaincinv
+
+    return 1.0 if count == total else float(betaincinv(count + 1, total - count, 0.975))
 
 
 def _resampled_means(values: Array, weights: Array, seed: int = 0) -> Array:

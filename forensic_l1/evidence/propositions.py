@@ -41,7 +41,9 @@ class Propositions:
         log_lrs = self.log_lr(log_likelihoods)
         counts = np.bincount(labels, minlength=len(self.h1))
         h1, h2 = (side[labels] / counts[labels] for side in (self.h1, self.h2))
-        return Trials(log_lrs[h1 > 0], log_lrs[h2 > 0], h1[h1 > 0] / h1.sum(), h2[h2 > 0] / h2.sum())
+        in_h1, in_h2 = h1 > 0, h2 > 0
+        weights = h1[in_h1] / h1.sum(), h2[in_h2] / h2.sum()
+        return Trials(log_lrs[in_h1], log_lrs[in_h2], *weights, labels[in_h1], labels[in_h2])
 
     def direction(self, start: Array, end: Array) -> Array:
         """The mean gradient of the log LR on the straight path between two sets of log likelihoods.

@@ -33,7 +33,10 @@ class Figures(BaseModel, frozen=True):
     uar_interval: tuple[float, float]
     cllr_interval: tuple[float, float]
     misleading_by_10: float
-    """The share of bounded pairwise LRs that support a wrong L1 over the true one by 10 or more."""
+    """The share of bounded pairwise LRs that support a wrong L1 over the true one by 10 or more.
+
+    Every L1 counts equally.
+    """
 
 
 class Pair(BaseModel, frozen=True):
@@ -69,10 +72,10 @@ class Validation(BaseModel, frozen=True):
     notes: list[str]
 
 
-def figures_of(log_likelihoods: Array, labels: Array, pairwise: Array) -> Figures:
-    """`pairwise` holds each speaker's bounded log LRs."""
+def figures_of(log_likelihoods: Array, labels: Array, log_lrs: Array) -> Figures:
+    """`log_lrs` is speaker by L1: their own L1 against that one, under bounds that never saw them."""
     count = log_likelihoods.shape[1]
-    wrong = (pairwise[np.arange(len(labels)), labels] <= -np.log(10) + 1e-9).sum(axis=1) / (count - 1)
+    wrong = metrics.misleads(log_lrs, 10).sum(axis=1) / (count - 1)
     uar_interval, cllr_interval = metrics.multiclass_intervals(log_likelihoods, labels)
     return Figures(
         speakers=len(labels),
@@ -88,16 +91,15 @@ def figures_of(log_likelihoods: Array, labels: Array, pairwise: Array) -> Figure
 def _task(fusion: Fusion, l1s: Sequence[int], rows: Array | None = None) -> Figures:
     """Judge the very likelihoods that a case gets, on the speakers and columns of these L1s."""
     keep = np.isin(fusion.labels, l1s) & (True if rows is None else rows[fusion.rows])
-    likelihoods = fusion.held_out[keep]
-    pairwise = fusion.pairwise(likelihoods)[:, l1s][:, :, l1s]
-    return figures_of(likelihoods[:, l1s], np.searchsorted(l1s, fusion.labels[keep]), pairwise)
+    chosen = np.ix_(keep, np.array(l1s))
+    return figures_of(fusion.held_out[chosen], np.searchsorted(l1s, fusion.labels[keep]), fusion.held_out_lrs[chosen])
 
 
 def pairs_of(fusion: Fusion, l1s: Sequence[str]) -> list[Pair]:
-    found = []
+    found, log_lrs = [], fusion.held_out_lrs
     for i, j in combinations(range(len(l1s)), 2):
         trials = fusion.trials(Propositions.between(i, j, len(l1s)))
-        bounded = trials.clipped(-fusion.upper_bounds[j, i], fusion.upper_bounds[i, j])
+        bounded = metrics.Trials.unweighted(log_lrs[fusion.labels == i, j], -log_lrs[fusion.labels == j, i])
         rates = {"misleading": bounded.misleading(), "misleading_by_10": bounded.misleading(10)}
         found.append(Pair(l1s=(l1s[i], l1s[j]), cllr=bounded.cllr(), minimum_cllr=trials.minimum_cllr(), **rates))
     return sorted(found, key=lambda pair: -pair.cllr)

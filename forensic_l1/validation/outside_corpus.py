@@ -78,8 +78,9 @@ def summarise(
         labels = np.array([label for label, result in known if name in result.systems])
         entries = [result.systems[name] for _, result in known if name in result.systems]
         likelihoods = LN10 * np.array([[each.log10_likelihood[l1] for l1 in l1s] for each in entries])
-        pairwise = LN10 * np.array([[[each.pairwise[a].get(b, 0) for b in l1s] for a in l1s] for each in entries])
-        figures[name] = figures_of(likelihoods, labels, pairwise)
+        own_rows = [each.pairwise[l1s[label]] for label, each in zip(labels, entries)]
+        log_lrs = LN10 * np.array([[row.get(l1, 0) for l1 in l1s] for row in own_rows])
+        figures[name] = figures_of(likelihoods, labels, log_lrs)
         counts = confusions(likelihoods, labels).tolist() if name == COMBINED else counts
     return figures, counts
 

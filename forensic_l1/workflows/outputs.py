@@ -1,8 +1,6 @@
 """Writing a case's outputs to a folder, without ever overwriting signed or edited work."""
 
-import base64
 import hashlib
-import io
 from pathlib import Path
 
 from forensic_l1.analysis.examination import Analysis
@@ -12,11 +10,10 @@ from forensic_l1.case.folder import Case, copy_evidence
 from forensic_l1.case.layout import CASE_FILE, DOCUMENT, EVIDENCE, HTML, PDF, RESULT, TOKENS, is_signed
 from forensic_l1.case.log import record_run
 from forensic_l1.errors import InputError
-from forensic_l1.report.document import Block, Clip, Document, Heading
+from forensic_l1.report.clips import clip_blocks
+from forensic_l1.report.document import Document
 from forensic_l1.report.laboratory import load_laboratory
 from forensic_l1.storage import write_together
-
-_CLIP_MARGIN_S = 0.25
 
 
 def claim(folder: Path, case: Case) -> Case:
@@ -45,7 +42,9 @@ def build_document(case: Case, analysis: Analysis, *, clips: bool = False) -> Do
     from forensic_l1.report.case_report import case_document
 
     document = case_document(case.file, analysis, case.reference(), load_laboratory(), now())
-    return document.model_copy(update={"blocks": [*document.blocks, *_clips(case, analysis)]}) if clips else document
+    return (
+        document.model_copy(update={"blocks": [*document.blocks, *clip_blocks(case, analysis)]}) if clips else document
+    )
 
 
 def write_outputs(
@@ -81,27 +80,3 @@ def write_outputs(
     for path in set(stale) - set(case.paths.values()):
         path.unlink(missing_ok=True)
     return case.file
-
-
-def _clips(case: Case, analysis: Analysis) -> list[Block]:
-    """The best example of each term that drove the result."""
-    import soundfile
-
-    from forensic_l1.inputs.audio import RATE_HZ, read_audio
-
-    combined = analysis.result.systems.get("combined")
-    if not combined or not combined.drivers:
-        return []
-    audio = [read_audio(case.path(each.audio), channel=each.channel).samples for each in case.file.recordings]
-    blocks: list[Block] = [Heading(text="Audio examples (in the HTML report only)")]
-    for driver in (each for each in combined.drivers if each.examples):
-        token = analysis.tokens.iloc[driver.examples[0].row]
-        first, last = (
-            round(max(0, at_s) * RATE_HZ) for at_s in (token.start_s - _CLIP_MARGIN_S, token.end_s + _CLIP_MARGIN_S)
-        )
-        soundfile.write(
-            wav := io.BytesIO(), audio[token.recording_index][first:last].clip(-1, 1), RATE_HZ, format="WAV"
-        )
-        caption = f"{driver.title}, in '{token.word}' at {token.start_s:.1f} s"
-        blocks.append(Clip(wav=base64.b64encode(wav.getvalue()).decode(), caption=caption))
-    return blocks

@@ -11,13 +11,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from common import DATA, print_table, require_data
 
-from forensic_l1.analysis.measuring import gather_toolkit
+from forensic_l1.analysis.models import gather_toolkit
 from forensic_l1.building.build import Recipe, measure_population
 from forensic_l1.building.corpus import read_corpus
 from forensic_l1.building.screening import screen
 from forensic_l1.building.speakers import Copy, Speaker
 from forensic_l1.building.training import train
 from forensic_l1.measure.phones import PhoneSource
+from forensic_l1.measure.pretrained import Runtime
 from forensic_l1.parallel import no_progress
 from forensic_l1.systems import SYSTEMS, extractors_for
 
@@ -33,7 +34,7 @@ class Double(Speaker):
 def main() -> None:
     require_data()
     table = screen(read_corpus([DATA / "archive", DATA / "archive-other"]), min_speakers=10, progress=no_progress)[0]
-    toolkit, _ = gather_toolkit(extractors_for(SYSTEMS.values()), threads=1)
+    toolkit, _ = gather_toolkit(extractors_for(SYSTEMS.values()), Runtime(threads=1))
     real, _ = measure_population(table, Recipe().quick(), toolkit, all_narrow=False, notes=[], progress=no_progress)
     turns = np.arange(SPEAKERS) % len(real.speakers)
     speakers = [

@@ -14,8 +14,10 @@ from forensic_l1.measure.extractors.acoustics import ACOUSTICS
 from forensic_l1.measure.extractors.cepstra import CEPSTRA
 from forensic_l1.measure.features import Toolkit, extract
 from forensic_l1.measure.phones import Phones
+from forensic_l1.measure.pretrained import Runtime
 from forensic_l1.measure.selection import select
 from forensic_l1.measure.signal import Signal
+from forensic_l1.measure.words import Words
 
 RATE = 16_000
 FORMANTS = {
@@ -122,6 +124,11 @@ def music(seconds=25, seed=0, vibrato=0.0):
 
 def features_of(samples, tokens):
     """Measure these tokens as they are, with no check that they fit the audio."""
-    exhibit = Exhibit("synthetic", Signal(samples), "pcm", Choices())
-    selection = replace(select(exhibit), narrowband=False)
-    return extract(selection, Phones(tokens, "textgrid", "synthetic"), Toolkit((ACOUSTICS, CEPSTRA)))
+    exhibit = Exhibit("synthetic", Signal(samples), Choices(one_voice=True))
+    selection = replace(select(exhibit, Runtime()), narrowband=False)
+    return extract(
+        selection,
+        Words((), selection.allowed, ""),
+        Phones(tokens, "textgrid", "synthetic"),
+        Toolkit((ACOUSTICS, CEPSTRA)),
+    )

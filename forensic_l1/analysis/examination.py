@@ -7,7 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from forensic_l1.analysis import record
 from forensic_l1.analysis.correcting import Corrected, corrected
-from forensic_l1.analysis.measuring import Measured, measure_case, wanted_extractors
+from forensic_l1.analysis.measuring import Measured, measure_case
+from forensic_l1.analysis.models import MODELS, wanted_extractors
 from forensic_l1.analysis.ratios import Weigher
 from forensic_l1.analysis.scores import Scored, Scorer
 from forensic_l1.analysis.token_table import token_rows
@@ -166,6 +167,5 @@ def _material_key(case: Case) -> str:
     reference = case.reference()
     statuses = [case.path(each).stat() for each in case.file.evidence() if case.path(each).exists()]
     stamps = [(each.st_mtime_ns, each.st_size) for each in statuses]
-    extractors = wanted_extractors(reference, case.file.systems)
-    tools = [(each.name, each.model and each.model.find()) for each in extractors]
+    tools = [each.name for each in wanted_extractors(reference, case.file.systems)], [each.find() for each in MODELS]
     return content_key(case.cache, case.file.recordings, reference.sha256, stamps, tools)

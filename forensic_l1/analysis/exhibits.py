@@ -1,23 +1,65 @@
-"""From a case's record of a recording to the exhibit that is measured."""
+"""From a case's record of its recordings to the questioned speaker's turns in each."""
+
+from collections.abc import Sequence
 
 from forensic_l1.case.file import Evidence, Recording
 from forensic_l1.case.folder import Case
-from forensic_l1.errors import InputError
-from forensic_l1.measure.exhibit import Choices, Exhibit, NamedFile, read_exhibit
+from forensic_l1.inputs.lexicon import Pronouncer
+from forensic_l1.measure.exhibit import (
+    Choices,
+    Exhibit,
+    NamedFile,
+    Spoken,
+    Text,
+    read_exhibit,
+    read_text_file,
+    typed_text,
+)
+from forensic_l1.measure.pretrained import Runtime
+from forensic_l1.measure.turns.finder import TurnFinder
+from forensic_l1.measure.turns.record import Turns
+from forensic_l1.storage import Array
 
 
 def exhibit_of(case: Case, recording: Recording) -> Exhibit:
+    """Edited turns stand in for any text, typed words for a file, and a TextGrid for a transcript."""
+
     def checked(evidence: Evidence) -> NamedFile:
         case.check(evidence)
         return NamedFile(case.path(evidence), evidence.name)
 
-    if recording.speaker and not recording.textgrid:
-        raise InputError(f"{recording.audio.name}: a speaker can be chosen only from a TextGrid. Use time ranges.")
-    return read_exhibit(
-        checked(recording.audio),
-        Choices(recording.track, recording.channel, recording.ranges_s, recording.speaker),
-        textgrid=checked(recording.textgrid) if recording.textgrid else None,
-        transcript=checked(recording.transcript) if recording.transcript else None,
-        typed=recording.typed_transcript,
-        cache=case.cache,
+    audio = checked(recording.audio)
+    files = [checked(each) for each in (recording.textgrid, recording.transcript) if each]
+    text = Text()
+    if recording.typed_transcript and not recording.turns:
+        text = typed_text(recording.typed_transcript)
+    elif files and not recording.turns:
+        is_textgrid = recording.textgrid is not None or files[0].name.lower().endswith(".textgrid")
+        text = read_text_file(files[0], is_textgrid=is_textgrid)
+    choices = Choices(
+        track=recording.track,
+        channel=recording.channel,
+        ranges_s=recording.ranges_s,
+        speaker=recording.speaker,
+        voice_at_s=recording.voice_at_s,
+        one_voice=recording.one_voice,
+        turns=tuple(Spoken(**each.model_dump()) for each in recording.turns),
+        pronouncer=Pronouncer(recording.pronunciations, recording.generate_pronunciations),
+        automatic_words=recording.automatic_words,
     )
+    return read_exhibit(audio, choices, text, case.cache)
+
+
+def pooled_turns(exhibits: Sequence[Exhibit], runtime: Runtime) -> list[Turns]:
+    """A voice that is settled in one recording is looked for in those that would otherwise need a choice."""
+    finders = [TurnFinder(each, runtime) for each in exhibits]
+    found = [each.turns() for each in finders]
+    known_print = _questioned_print(found)
+    if known_print is None:
+        return found
+    return [finder.turns(known_print=known_print) if turns.question else turns for finder, turns in zip(finders, found)]
+
+
+def _questioned_print(found: Sequence[Turns]) -> Array | None:
+    prints = (each for turns in found if turns.voices and not turns.question for each in turns.voices.prints.values())
+    return next(prints, None)

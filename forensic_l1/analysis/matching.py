@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from forensic_l1.errors import NoResult
 from forensic_l1.measure.acoustics.fingerprint import STEP_FRAMES, best_match
-from forensic_l1.measure.phones import OUTSIDE, PhoneSource
+from forensic_l1.measure.phones import ANOTHER_VOICE, OUTSIDE, PhoneSource
 from forensic_l1.measure.selection import Selection
 from forensic_l1.reference.conditions import match_channel
 from forensic_l1.reference.store import Reference
@@ -59,6 +59,6 @@ def matched_member(selections: Sequence[Selection], reference: Reference, channe
 def _is_whole(selection: Selection, stored_frames: int) -> bool:
     if abs(stored_frames - selection.signal.frame_count) >= _SAME_LENGTH_FRAMES:
         return False
-    if selection.given:
-        return not (selection.given.tokens.excluded == OUTSIDE).any()
+    if given := selection.turns.given:
+        return not given.tokens.excluded.isin((OUTSIDE, ANOTHER_VOICE)).any()
     return bool(selection.allowed.all())

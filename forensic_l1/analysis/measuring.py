@@ -1,27 +1,34 @@
 """Measuring a whole case: the slow stage, which corrections and new propositions do not repeat."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from forensic_l1.analysis.exhibits import exhibit_of
+from forensic_l1.analysis.exhibits import exhibit_of, pooled_turns
 from forensic_l1.analysis.matching import matched_channel, matched_member
-from forensic_l1.analysis.speechlike import sounds_like_speech
+from forensic_l1.analysis.models import gather_toolkit, wanted_extractors
+from forensic_l1.analysis.speechlike import why_not_english, why_not_speech
 from forensic_l1.case.folder import Case
-from forensic_l1.errors import InputError, Mismatch, NoResult
+from forensic_l1.errors import Mismatch, NoResult
+from forensic_l1.inputs.turns import Utterance
 from forensic_l1.measure import pipeline
-from forensic_l1.measure.extractors.base import Extractor
 from forensic_l1.measure.features import Features, Toolkit, extract
 from forensic_l1.measure.label_check import UNRECOGNISED
-from forensic_l1.measure.phones import MIN_TOKENS_TO_CHECK, Phones, PhoneSource, blaming
-from forensic_l1.measure.selection import Selection, select
+from forensic_l1.measure.phones import MIN_TOKENS_TO_CHECK, PhoneSource, blaming
+from forensic_l1.measure.pretrained import Model, Runtime
+from forensic_l1.measure.selection import Selection, selection_of
 from forensic_l1.measure.signal import one_blas_thread
+from forensic_l1.measure.words import Words, find_words
 from forensic_l1.parallel import Progress, no_progress
-from forensic_l1.reference.conditions import PHONES, band_of
+from forensic_l1.reference.conditions import PHONES, Condition, band_of
 from forensic_l1.reference.store import Reference
-from forensic_l1.systems import extractors_for, pick_systems
+from forensic_l1.systems import extractors_for
 
+_READING = "the reference's own text, which the recording was recognised as reading"
 _READING_LENGTH = (0.55, 2.5)
 _READING_COVERS = 0.8
+_AUTOMATIC_WORDS_COVER = 0.5
+"""Automatic words that leave more of the speech than this unexplained are not used at all."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Measured:
     notes: tuple[str, ...] = ()
     refusal: str = ""
     """Why the material supports no result, if it does not."""
+    models: tuple[Model, ...] = ()
 
     @property
     def phones(self) -> PhoneSource:
@@ -41,106 +49,126 @@ class Measured:
         return max((each.phones.source for each in self.recordings), key=PHONES.index)
 
 
-def wanted_extractors(reference: Reference, systems: tuple[str, ...]) -> tuple[Extractor, ...]:
-    return extractors_for(pick_systems(systems, reference.meta.systems), reference.meta.extractors)
-
-
-def gather_toolkit(
-    extractors: tuple[Extractor, ...], *, threads: int = 0, progress: Progress = no_progress
-) -> tuple[Toolkit, tuple[str, ...]]:
-    """The extractors whose models can be had, fetched if need be, and a note on each of the others."""
-    models, notes = {}, []
-    for model in filter(None, (each.model for each in extractors)):
-        try:
-            models[model.name] = model.get(progress)
-        except InputError:
-            title = model.title.capitalize()
-            notes.append(f"{title} is not installed, so the other systems ran under their own calibration.")
-    available = tuple(each for each in extractors if each.model is None or each.model.name in models)
-    return Toolkit(available, models, threads), tuple(notes)
-
-
 @one_blas_thread
 def measure_case(case: Case, *, threads: int = 0, progress: Progress = no_progress) -> Measured:
     """`threads` limits the pretrained models; 0 uses every core."""
-    reference = case.reference()
+    reference, runtime = case.reference(), Runtime(threads=threads, progress=progress)
     extractors = wanted_extractors(reference, case.file.systems)
     for model in filter(None, (each.model for each in extractors)):
         if model.preload and (installed := model.find()):
             model.preload(installed, threads)
     progress("Reading the recording", 0)
-    selections = [select(exhibit_of(case, recording)) for recording in case.file.recordings]
-    source = max((each.source for each in selections), key=PHONES.index)
+    exhibits = [exhibit_of(case, recording) for recording in case.file.recordings]
+    selections = list(map(selection_of, exhibits, pooled_turns(exhibits, runtime)))
     try:
-        channel = matched_channel(selections, reference, source)
+        channel = matched_channel(selections, reference, max((each.source for each in selections), key=PHONES.index))
         member = matched_member(selections, reference, channel)
     except NoResult as refusal:
-        return _listed(selections, Toolkit(extractors_for((), reference.meta.extractors)), str(refusal))
+        toolkit = Toolkit(extractors_for((), reference.meta.extractors))
+        listed = tuple(_listed(each, Words((), each.allowed, ""), toolkit) for each in selections)
+        return Measured(listed, toolkit, refusal=str(refusal), models=runtime.models_used)
     if band_of(channel) == "narrow":
         selections = [each.band_limited() for each in selections]
-    toolkit, notes = gather_toolkit(extractors, threads=threads, progress=progress)
-    measurer = _Measurer(reference, channel, toolkit, progress)
-    measured = Measured((), toolkit, channel, member, notes)
-    if source != "none":
-        recordings = [measurer.checked(each, pipeline.find_phones(each, progress)) for each in selections]
-        return replace(measured, recordings=tuple(recordings))
-    if len(selections) == 1 and (reading := measurer.as_reading(selections[0])):
-        return replace(measured, recordings=(reading,))
-    if any(each.source != "none" for each in selections):
-        notes += ("One recording has no text, so all were analysed without.",)
-    recordings = [extract(each, pipeline.unlabelled(each), toolkit, progress) for each in selections]
-    odd = [each.name for each in recordings if not sounds_like_speech(each, reference)]
-    reason = f"{odd[0]} does not sound like speech: it may be music, tones, noise or a whisper." if odd else ""
-    return replace(measured, recordings=tuple(recordings), notes=notes, refusal=reason)
+    toolkit, notes = gather_toolkit(extractors, runtime)
+    measured = _Measurer(reference, channel, toolkit, runtime).measure(selections)
+    return replace(measured, member=member, notes=(*notes, *measured.notes), models=runtime.models_used)
 
 
-def _listed(selections: list[Selection], toolkit: Toolkit, refusal: str) -> Measured:
+def _listed(selection: Selection, words: Words, toolkit: Toolkit) -> Features:
     """Material that supports no result still shows its tokens, where that costs little."""
-    recordings = [
-        extract(each, each.given, toolkit)
-        if each.given and each.quality.speech_s
-        else extract(each, each.given or pipeline.unlabelled(each), Toolkit(()))
-        for each in selections
-    ]
-    return Measured(tuple(recordings), toolkit, refusal=refusal)
+    given = selection.turns.given
+    if given and selection.quality.speech_s:
+        return extract(selection, words, given, toolkit.only(hearing_context=False))
+    return extract(selection, words, given or pipeline.unlabelled(selection, words), Toolkit(()))
 
 
 @dataclass(frozen=True)
 class _Measurer:
+    """Takes the best phones that all the recordings can have: given, recognised, transcribed, or none."""
+
     reference: Reference
     channel: str
     toolkit: Toolkit
-    progress: Progress
+    runtime: Runtime
 
-    def checked(self, selection: Selection, phones: Phones) -> Features:
+    def measure(self, selections: Sequence[Selection]) -> Measured:
+        nothing = Measured((), self.toolkit, self.channel)
+        if len(selections) == 1 and selections[0].source == "none" and (reading := self._as_reading(selections[0])):
+            return replace(nothing, recordings=(reading,))
+        transcribe = bool(self._aligned_conditions)
+        worded = [(each, find_words(each, self.runtime, transcribe=transcribe)) for each in selections]
+        notes = tuple(dict.fromkeys(note for _, words in worded for note in words.notes))
+        refusal = _first(why_not_english(*each, with_words=True) for each in worded)
+        if not refusal and (labelled := self._all_labelled(worded)):
+            return replace(nothing, recordings=labelled, notes=notes)
+        if refusal := refusal or _first(why_not_english(*each, with_words=False) for each in worded):
+            listed = tuple(_listed(*each, self.toolkit) for each in worded)
+            return Measured(listed, self.toolkit, notes=notes, refusal=refusal)
+        if any(words.automatic for _, words in worded):
+            notes += ("The automatic words did not fit the speech well enough, so it was analysed without text.",)
+        if any(each.source != "none" for each in selections):
+            notes += ("One recording has no text, so all were analysed without.",)
+        recordings = tuple(
+            extract(selection, words, pipeline.unlabelled(selection, words), self.toolkit, self.runtime.progress)
+            for selection, words in worded
+        )
+        refusal = _first(why_not_speech(each, self.reference) for each in recordings)
+        return replace(nothing, recordings=recordings, notes=notes, refusal=refusal)
+
+    @property
+    def _aligned_conditions(self) -> list[Condition]:
+        conditions = self.reference.meta.conditions
+        return [each for each in conditions if (each.channel, each.phones) == (self.channel, "aligned")]
+
+    def _all_labelled(self, worded: Sequence[tuple[Selection, Words]]) -> tuple[Features, ...] | None:
+        if not all(selection.source != "none" or words.automatic for selection, words in worded):
+            return None
+        recordings = []
+        for selection, words in worded:
+            if selection.source != "none":
+                recordings.append(self._checked(selection, words))
+            elif guessed := self._guessed(selection, words, covering=_AUTOMATIC_WORDS_COVER):
+                recordings.append(guessed)
+            else:
+                return None
+        return tuple(recordings)
+
+    def _checked(self, selection: Selection, words: Words) -> Features:
         """The features of labelled phones, without the stretches that do not sound like their labels."""
-        features = extract(selection, phones, self.toolkit, self.progress)
+        features = pipeline.measure(selection, words, self.toolkit, self.runtime)
         speech = features.speech()
         if len(speech) < MIN_TOKENS_TO_CHECK:
             return features
-        with blaming(f"{features.name}, aligned from {phones.description}"):
+        with blaming(f"{features.name}, aligned from {features.phones.description}"):
             wrong = self.reference.label_check.unrecognised(speech, self.channel)
         return features.excluding(speech["row"][wrong], UNRECOGNISED)
 
-    def as_reading(self, selection: Selection) -> Features | None:
+    def _guessed(self, selection: Selection, words: Words, *, covering: float) -> Features | None:
+        """Words that no person vouched for count only if their usable phones cover this share of the speech."""
+        with suppress(Mismatch):
+            features = self._checked(selection, words)
+            usable, signal = features.tokens[features.tokens.excluded == ""], selection.exhibit.signal
+            covered = signal.frames_of(usable)[signal.frames_of(signal.unlabelled(words.allowed))]
+            if len(usable) and min(covered.mean(), len(usable) / len(features.tokens)) >= covering:
+                return features
+        return None
+
+    def _as_reading(self, selection: Selection) -> Features | None:
         """Speech with no text may still be a reading of the reference's own text, which is far stronger evidence."""
-        meta, (shortest, longest) = self.reference.meta, _READING_LENGTH
-        readings = [
-            each
-            for each in meta.conditions
-            if each.same_words and (each.channel, each.phones) == (self.channel, "aligned")
-        ]
+        readings = [each for each in self._aligned_conditions if each.same_words]
         # Cepstra alone are too weak a check on a guessed text.
         if not readings or not self.toolkit.only(hearing_context=True).extractors:
             return None
+        shortest, longest = _READING_LENGTH
         if not shortest <= selection.quality.speech_s / readings[0].speech_s <= longest:
             return None
-        description = "the reference's own text, which the recording was recognised as reading"
-        with suppress(Mismatch):
-            reading = self.checked(selection, pipeline.aligned(selection, meta.words, description, self.progress))
-            usable = reading.tokens[reading.tokens.excluded == ""]
-            original = selection.exhibit.signal
-            covered = original.frames_of(usable)[original.frames_of(original.unlabelled(selection.allowed))].mean()
-            if min(covered, len(usable) / len(reading.tokens)) >= _READING_COVERS:
-                return reading
-        return None
+        words = Words((Utterance(" ".join(self.reference.meta.words)),), selection.allowed, _READING)
+        reading = self._guessed(selection, words, covering=_READING_COVERS)
+        # With words missing, it is no reading of the text, and its own words must be found.
+        if reading is None or reading.tokens.word_index.nunique() < len(self.reference.meta.words):
+            return None
+        return replace(reading, phones=replace(reading.phones, description=_READING))
+
+
+def _first(reasons: Iterable[str]) -> str:
+    return next(filter(None, reasons), "")

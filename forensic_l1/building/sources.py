@@ -1,6 +1,6 @@
 """A reference speaker's own recordings, joined and cut to length, before any channel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -9,17 +9,19 @@ import pandas as pd
 
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.audio import RATE_HZ
-from forensic_l1.inputs.files import companion
+from forensic_l1.inputs.files import companion, companion_transcript
 from forensic_l1.inputs.textgrids import Alignment
-from forensic_l1.inputs.turns import Utterance
+from forensic_l1.inputs.turns import Utterance, speakers_of
 from forensic_l1.measure.acoustics import tokens, tracks
 from forensic_l1.measure.alignment import aligner
 from forensic_l1.measure.alignment.fit import MISFIT
-from forensic_l1.measure.exhibit import Choices, Exhibit, NamedFile, read_exhibit
-from forensic_l1.measure.phones import PhoneSource
+from forensic_l1.measure.exhibit import Choices, Exhibit, Grid, NamedFile, Text, read_exhibit, read_text_file
+from forensic_l1.measure.phones import COLUMNS, PhoneSource
 from forensic_l1.measure.pipeline import find_phones
+from forensic_l1.measure.pretrained import Runtime
 from forensic_l1.measure.selection import select
 from forensic_l1.measure.signal import Signal
+from forensic_l1.measure.words import find_words
 from forensic_l1.storage import Array, content_key, sha256
 
 VERSION = 3
@@ -27,7 +29,8 @@ MAX_WORDS = 140
 MAX_TOKENS = 520
 """A speaker contributes about 45 s of speech at most, so that no one outweighs the others."""
 MIN_TOKENS = 40
-_CHOICES = Choices()
+_CHOICES = Choices(one_voice=True, automatic_words=False)
+"""A speaker table vouches that each recording is one person's."""
 
 
 @dataclass(frozen=True)
@@ -44,25 +47,22 @@ class Source:
 
     def exhibit(self, signal: Signal, phones: PhoneSource) -> Exhibit:
         """A copy of this audio as a case would bring it: with a TextGrid, with a transcript, or with nothing."""
-        bare = Exhibit("the copy", signal, self.format, _CHOICES, text_name="the speaker's text")
-        if phones == "none":
-            return bare
+        text = Text()
         if phones == "aligned" and self.words:
-            return replace(bare, utterances=(Utterance(" ".join(self.words)),))
-        unchecked = self.tokens.assign(excluded=self.tokens.excluded.replace(MISFIT, ""))
-        return replace(bare, alignment=Alignment(unchecked))
+            text = Text("the words", utterances=(Utterance(" ".join(self.words)),))
+        elif phones != "none":
+            unchecked = Alignment(self.tokens.assign(excluded=self.tokens.excluded.replace(MISFIT, "")))
+            text = Text("the phones", Grid(("",), lambda _: unchecked))
+        return Exhibit("the copy", signal, _CHOICES, text)
 
 
 def source_key(files: tuple[Path, ...]) -> str:
-    texts = [each.path for file in files for each in _texts_beside(file).values() if each]
+    texts = filter(None, map(_text_beside, files))
     return content_key(*map(sha256, [*files, *texts]), VERSION, tracks.VERSION, tokens.VERSION, aligner.VERSION)
 
 
-def _texts_beside(file: Path) -> dict[str, NamedFile | None]:
-    textgrid = companion(file, ".TextGrid")
-    transcript = None if textgrid else companion(file, ".txt")
-    found = {"textgrid": textgrid, "transcript": transcript}
-    return {role: NamedFile(path, path.name) if path else None for role, path in found.items()}
+def _text_beside(file: Path) -> Path | None:
+    return companion(file, ".TextGrid") or companion_transcript(file)
 
 
 def read_source(files: tuple[Path, ...], cache: Path) -> Source:
@@ -90,9 +90,15 @@ def read_source(files: tuple[Path, ...], cache: Path) -> Source:
 
 
 def _read(file: Path, cache: Path) -> tuple[Exhibit, pd.DataFrame]:
-    texts = _texts_beside(file)
-    if not any(texts.values()):
+    beside = _text_beside(file)
+    if beside is None:
         raise InputError(f"{file.name} has no TextGrid or transcript beside it.")
-    audio = NamedFile(file, file.name)
-    exhibit = read_exhibit(audio, _CHOICES, textgrid=texts["textgrid"], transcript=texts["transcript"], cache=cache)
-    return exhibit, find_phones(select(exhibit)).tokens
+    text = read_text_file(NamedFile(beside, beside.name), is_textgrid=beside.suffix.lower() == ".textgrid")
+    if len(speakers_of(text.utterances)) > 1:
+        raise InputError(f"{beside.name} has several speakers, and a reference needs recordings of one.")
+    exhibit, runtime = read_exhibit(NamedFile(file, file.name), _CHOICES, text, cache), Runtime(threads=1)
+    selection = select(exhibit, runtime)
+    phones = find_phones(selection, find_words(selection, runtime), runtime)
+    if phones.source == "none":
+        raise InputError(f"{beside.name} holds no words.")
+    return exhibit, phones.tokens[list(COLUMNS)]

@@ -15,9 +15,11 @@ from forensic_l1.measure.extractors.chunks import chunk_steps, gather, span_of
 from forensic_l1.measure.features import Features, Toolkit, extract
 from forensic_l1.measure.phones import PhoneSource
 from forensic_l1.measure.pipeline import measure
-from forensic_l1.measure.selection import select
+from forensic_l1.measure.pretrained import Runtime
+from forensic_l1.measure.selection import Selection, select
 from forensic_l1.measure.signal import Signal
 from forensic_l1.measure.speech import Speech
+from forensic_l1.measure.words import Words, find_words
 from forensic_l1.reference.conditions import band_of
 from forensic_l1.storage import Array, Arrays, cache_folder, cached, content_key
 from forensic_l1.systems import extractors_for
@@ -119,13 +121,14 @@ class Studio:
         return Copy(whole, (first, second), quarter, float(stored["snr_db"]))
 
     def _measure(self, channel: str, phones: PhoneSource) -> Arrays:
-        toolkit = self.speaker.toolkit
+        toolkit, runtime = self.speaker.toolkit, Runtime(threads=1)
         try:
-            selection = select(self._source.exhibit(self._signal(channel), phones))
+            selection = select(self._source.exhibit(self._signal(channel), phones), runtime)
             if band_of(channel) == "narrow":
                 selection = selection.band_limited()
             # Only labelled speech is ever scored whole, so the rest is spared the costliest extractors.
-            features = measure(selection, toolkit.only(hearing_context=False) if phones == "none" else toolkit)
+            for_whole = toolkit.only(hearing_context=False) if phones == "none" else toolkit
+            features = measure(selection, _words(selection, runtime), for_whole, runtime)
         except Mismatch:
             return {}
         if (features.tokens.excluded == "").sum() < MIN_TOKENS / 2:
@@ -147,13 +150,18 @@ class Studio:
         return {"first": (-np.inf, middle_s), "second": (middle_s, np.inf), "quarter": quarter_s}
 
 
+def _words(selection: Selection, runtime: Runtime) -> Words:
+    """The speaker's own text shows that they speak English, so a copy with no text need not be listened to."""
+    return Words((), selection.allowed, "") if selection.source == "none" else find_words(selection, runtime)
+
+
 def _heard_alone(features: Features, rows: Array, toolkit: Toolkit) -> Arrays:
     """Which of these tokens are usable, and those of their features that change when nothing else is heard."""
     usable = (features.tokens.excluded.iloc[rows] == "").to_numpy()
     if not usable.any():
         return {"row": rows[usable]}
     part = replace(features.phones, tokens=features.tokens.iloc[rows])
-    alone = extract(features.selection, part, toolkit.only(hearing_context=True))
+    alone = extract(features.selection, features.words, part, toolkit.only(hearing_context=True))
     declared = [name for extractor in alone.listeners for name in (*extractor.columns, *extractor.vectors)]
     speech = alone.speech()
     return {"row": rows[usable]} | {name: speech[name] for name in declared}

@@ -138,7 +138,7 @@ class Provenance(Frozen):
     extractors: dict[str, int] = {}
     """Their versions."""
     models: dict[str, str] = {}
-    """The SHA-256 of each pretrained model that was used, by its name."""
+    """The SHA-256 of each pretrained model that was used, by its purpose and name."""
     versions: dict[str, str]
 
 

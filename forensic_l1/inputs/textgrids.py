@@ -52,9 +52,9 @@ class Alignment:
     """Every speaker's stretches, in order of time."""
 
 
-def list_speakers(path: Path) -> list[str]:
+def list_speakers(path: Path, *, name: str | None = None) -> list[str]:
     """The speakers who have phones."""
-    return list(_phone_tiers(read_tiers(path, path.name)))
+    return list(_phone_tiers(read_tiers(path, name or path.name)))
 
 
 def has_phones(path: Path, *, name: str | None = None) -> bool:

@@ -7,11 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from forensic_l1.measure.exhibit import Spoken
 from forensic_l1.measure.extractors.base import Extractor, Heard, Listener
-from forensic_l1.measure.phones import Phones
+from forensic_l1.measure.phones import LeftOut, Phones
 from forensic_l1.measure.selection import Selection
 from forensic_l1.measure.signal import one_blas_thread
 from forensic_l1.measure.speech import Speech, speech_of
+from forensic_l1.measure.turns.from_text import turns_of_words, words_of
+from forensic_l1.measure.words import Words
 from forensic_l1.parallel import Progress, no_progress
 from forensic_l1.storage import Array, Arrays
 
@@ -37,6 +40,7 @@ class Toolkit:
 @dataclass(frozen=True)
 class Features:
     selection: Selection
+    words: Words
     phones: Phones
     tokens: pd.DataFrame
     """The phones' columns, and those that the extractors declare."""
@@ -56,6 +60,23 @@ class Features:
     def name(self) -> str:
         return self.selection.exhibit.name
 
+    @property
+    def left_out(self) -> list[LeftOut]:
+        return sorted([*self.words.left_out, *self.phones.left_out])
+
+    def own_turns(self) -> list[Spoken]:
+        """The questioned speaker's, with the words that were used."""
+        turns = self.selection.turns
+        if self.phones.source == "none":
+            return [replace(each, text=None, automatic=False) for each in turns.own_turns]
+        placed = words_of(self.tokens.loc[self.phones.heard.index])
+        return list(self.words.turns or turns_of_words(placed, turns.voice))
+
+    def all_turns(self) -> list[Spoken]:
+        turns = self.selection.turns
+        others = [each for each in turns.everyone if each.voice != turns.voice]
+        return sorted([*others, *self.own_turns()], key=lambda turn: turn.start_s)
+
     def has(self, extractor_name: str) -> bool:
         return any(each.name == extractor_name for each in self.listeners)
 
@@ -70,7 +91,9 @@ class Features:
 
 
 @one_blas_thread
-def extract(selection: Selection, phones: Phones, toolkit: Toolkit, progress: Progress = no_progress) -> Features:
+def extract(
+    selection: Selection, words: Words, phones: Phones, toolkit: Toolkit, progress: Progress = no_progress
+) -> Features:
     tokens = phones.tokens
     vectors: Arrays = {}
     listeners: dict[Extractor, Listener] = {}
@@ -84,4 +107,4 @@ def extract(selection: Selection, phones: Phones, toolkit: Toolkit, progress: Pr
         tokens = tokens.assign(**{name: found[name] for name in extractor.columns})
         vectors |= {name: found[name] for name in extractor.vectors}
         listeners[extractor] = listener
-    return Features(selection, phones, tokens, vectors, listeners)
+    return Features(selection, words, phones, tokens, vectors, listeners)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -15,10 +15,19 @@ PhoneSource = Literal["textgrid", "aligned", "none"]
 COLUMNS = ("word_index", "word", "label", "phone", "sound", "stress", "start_s", "end_s", "excluded")
 OUTSIDE = "outside the chosen ranges"
 OVERLAP = "another speaker is talking"
-NOT_THEIRS = (OUTSIDE, OVERLAP)
+ANOTHER_VOICE = "another voice, or doubtful whose"
+NOT_THEIRS = (OUTSIDE, OVERLAP, ANOTHER_VOICE)
 """Tokens excluded for these reasons are not the questioned speech, so nothing may even hear them."""
 MIN_TOKENS_TO_CHECK = 25
 _MAX_SHARE_LEFT_OUT = 0.25
+
+
+class LeftOut(NamedTuple):
+    """A stretch of the questioned speaker's speech that is not used."""
+
+    start_s: float
+    end_s: float
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class Phones:
     """Where they came from, for the report."""
     late_s: float = 0.0
     notes: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
     def __post_init__(self) -> None:
         if missing := set(COLUMNS) - set(self.tokens):

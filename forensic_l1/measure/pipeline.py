@@ -1,64 +1,46 @@
 """The one way from an exhibit to features, which cases and reference speakers both take.
 
-    exhibit -> selection -> phones -> features
+    exhibit -> turns -> selection -> words -> phones -> features
 
-The caller decides between the second and third stages whether to keep only the telephone band.
+Once it has the selection, the caller decides whether to keep only the telephone band.
 """
 
-from collections.abc import Sequence
-from functools import partial
-
-import numpy as np
-import pandas as pd
-
-from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S
-from forensic_l1.measure.alignment import aligner
-from forensic_l1.measure.alignment.fit import fitted
-from forensic_l1.measure.extractors.chunks import STEPS_PER_S, gather
 from forensic_l1.measure.features import Features, Toolkit, extract
-from forensic_l1.measure.phones import MIN_TOKENS_TO_CHECK, OUTSIDE, Phones, blaming, excluding
+from forensic_l1.measure.phones import LeftOut, Phones, blaming
+from forensic_l1.measure.placement import place
+from forensic_l1.measure.pretrained import Runtime
 from forensic_l1.measure.selection import Selection
-from forensic_l1.parallel import Progress, no_progress
-from forensic_l1.storage import Arrays, cached, content_key
+from forensic_l1.measure.turns.record import frames_of
+from forensic_l1.measure.words import Words
+
+UNTRANSCRIBED = "no word of the text lies here"
 
 
-def measure(selection: Selection, toolkit: Toolkit, progress: Progress = no_progress) -> Features:
-    return extract(selection, find_phones(selection, progress), toolkit, progress)
+def measure(selection: Selection, words: Words, toolkit: Toolkit, runtime: Runtime) -> Features:
+    return extract(selection, words, find_phones(selection, words, runtime), toolkit, runtime.progress)
 
 
-def find_phones(selection: Selection, progress: Progress = no_progress) -> Phones:
-    """The best phones that the exhibit's own text can give."""
-    if selection.given:
-        return selection.given
-    if selection.words:
-        text_name = selection.exhibit.text_name
-        with blaming(f"{selection.exhibit.name}, aligned from {text_name}"):
-            return aligned(selection, selection.words, f"{text_name} and the built-in aligner", progress)
-    return unlabelled(selection)
+def find_phones(selection: Selection, words: Words, runtime: Runtime) -> Phones:
+    """The best phones that the TextGrid or the words can give."""
+    if selection.turns.given:
+        return selection.turns.given
+    if not any(each.text for each in words.utterances):
+        return unlabelled(selection, words)
+    exhibit, allowed = selection.exhibit, words.allowed
+    if words.turns:
+        allowed = allowed & frames_of(words.turns, len(allowed))
+    with blaming(f"{exhibit.name}, aligned from {words.description}"):
+        placed = place(exhibit, selection.signal, words.utterances, allowed, selection.narrowband, runtime)
+    count = placed.unplaced_words
+    unplaced = f"{count} word{'s' * (count > 1)} of the text could not be placed in the speech that was chosen."
+    return Phones(
+        placed.tokens,
+        "aligned",
+        f"{words.description} and the built-in aligner",
+        notes=(unplaced,) if count and not words.automatic else (),
+        left_out=tuple(LeftOut(start_s, end_s, UNTRANSCRIBED) for start_s, end_s in placed.untranscribed_s),
+    )
 
 
-def unlabelled(selection: Selection) -> Phones:
-    return Phones(selection.signal.unlabelled(selection.allowed), "none", "no text")
-
-
-def aligned(selection: Selection, words: Sequence[str], description: str, progress: Progress) -> Phones:
-    signal, allowed, narrowband = selection.signal, selection.allowed, selection.narrowband
-    steps = np.flatnonzero(allowed[:: FRAMES_PER_S // STEPS_PER_S])
-    samples = signal.samples if allowed.all() else gather(signal.samples, steps)
-
-    def compute() -> Arrays:
-        report = partial(progress, "Aligning the words")
-        table = aligner.align(samples, list(words), narrowband=narrowband, progress=report)
-        return {name: column.to_numpy(None if column.dtype.kind in "if" else str) for name, column in table.items()}
-
-    key = content_key(samples, words, narrowband, aligner.VERSION)
-    tokens = pd.DataFrame(cached(signal.cache, "aligned", key, compute))
-    if not allowed.all():
-        skipped_s = (steps - np.arange(len(steps))) / STEPS_PER_S
-        for name, nudge in (("start_s", 1e-6), ("end_s", -1e-6)):
-            place = (tokens[name].to_numpy() * STEPS_PER_S + nudge).astype(int).clip(0, len(steps) - 1)
-            tokens[name] = (tokens[name] + skipped_s[place]).round(6)
-        tokens = excluding(tokens, ~allowed, OUTSIDE)
-    if len(tokens) >= MIN_TOKENS_TO_CHECK:
-        tokens = fitted(signal.tracks, tokens, narrowband=narrowband, find_offset=False)[0]
-    return Phones(tokens, "aligned", description)
+def unlabelled(selection: Selection, words: Words) -> Phones:
+    return Phones(selection.signal.unlabelled(words.allowed), "none", "no text")

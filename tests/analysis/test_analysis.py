@@ -108,7 +108,7 @@ def test_a_transcript_or_no_text_has_its_own_condition(model, recording):
     recording.with_suffix(".TextGrid").unlink()
     assert analyse(recording, **ASK).result.scores.condition.phones == "aligned"
     recording.with_suffix(".txt").unlink()
-    result = analyse(recording).result
+    result = analyse(recording, automatic_words=False).result
     assert (result.scores.condition.phones, list(result.systems)) == (
         "none",
         ["gmm", "encoder", "automatic", "combined"],

@@ -35,8 +35,8 @@ from forensic_l1.validation.outside_corpus import summarise
 
 CONDITIONS = {
     "Clean, TextGrid, the reference's text": "clean-textgrid-same-whole",
-    "Telephone, unseen codec": "telephone-textgrid-same-whole",
-    "Noise at 10 dB, unseen kind": "noisy-textgrid-same-whole",
+    "Telephone": "telephone-textgrid-same-whole",
+    "Noise at 10 dB": "noisy-textgrid-same-whole",
     "Telephone and noise": "call-textgrid-same-whole",
     "Transcript only": "clean-aligned-same-whole",
     "Transcript only, in noise": "noisy-aligned-same-whole",
@@ -107,7 +107,7 @@ def archive_without_text() -> tuple[object, ...]:
         fusion = fusions_in(reference, condition)["combined"]
         chosen = np.isin(fusion.rows, rows[[each == condition for each in matched]])
         likelihoods.append(fusion.held_out[chosen, :listed])
-        pairwise.append(fusion.pairwise(fusion.held_out[chosen])[:, :listed, :listed])
+        pairwise.append(fusion.held_out_lrs[chosen, :listed])
         labels.append(fusion.labels[chosen])
     figures = figures_of(*map(np.concatenate, (likelihoods, labels, pairwise)))
     readings = sum(each.same_words for each in matched if each)

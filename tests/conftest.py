@@ -60,7 +60,7 @@ def command(monkeypatch, capsys):
 @pytest.fixture
 def recording(tmp_path):
     """A copy of the synthetic demo recording, with its TextGrid and transcript beside it."""
-    for source in storage.resource("demo").iterdir():
+    for source in storage.resource("demo").glob("synthetic.*"):
         shutil.copy(source, tmp_path)
     return tmp_path / "synthetic.ogg"
 

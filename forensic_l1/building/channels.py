@@ -1,7 +1,8 @@
 """Degraded copies of reference speech: the channels that casework arrives through.
 
 A speaker's codec and kind of noise follow from their fold. Every held-out score therefore comes
-through a codec and a noise that the models which scored it never met.
+through a codec and a noise that the classifiers which scored it never met. The background speakers,
+who fit the models that need no L1 labels, meet them all.
 """
 
 import io

@@ -22,6 +22,14 @@ MAX_BYTES = 32 * 2**20
 
 Time = Annotated[float, Field(ge=0, le=1e6)]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+_CHANGES = {
+    "start_s": "start moved to {:.3f} s",
+    "end_s": "end moved to {:.3f} s",
+    "ceiling_hz": "formant ceiling set to {:.0f} Hz",
+    "f1_hz": "F1 set to {:.0f} Hz",
+    "f2_hz": "F2 set to {:.0f} Hz",
+    "f3_hz": "F3 set to {:.0f} Hz",
+}
 
 
 class Frozen(BaseModel):
@@ -109,7 +117,7 @@ class Correction(Frozen):
     """Taken back after results were seen. It still counts towards the LR from before them."""
 
     def describe(self) -> str:
-        change = ", ".join(f"{name} set to {value:g}" for name, value in self.values.items()) or "excluded"
+        change = ", ".join(_CHANGES[name].format(value) for name, value in self.values.items()) or "excluded"
         return f"{self.token}: {change}"
 
 

@@ -82,7 +82,7 @@ class TurnFinder:
     def _among(self, everyone: tuple[Spoken, ...], source: str, choices: Choices) -> Turns:
         speakers = list(seconds_by_voice(everyone))
         choice = _chosen(everyone, speakers, choices) if len(speakers) > 1 else None
-        if len(speakers) == 1:
+        if len(speakers) == 1 and (choices.speaker is None or not choices.turns or named(speakers, choices.speaker)):
             choice = (speakers[0], "stated" if choices.turns else "alone")
         if choice is None:
             return self._asking(everyone, source, choices)

@@ -1,16 +1,19 @@
 import numpy as np
 import pytest
+import soundfile
 import synth
 
 from forensic_l1.building.channels import CODECS, degrade, telephone
 from forensic_l1.errors import Mismatch
 from forensic_l1.inputs.audio import read_audio
 from forensic_l1.inputs.spelling import spoken_words
-from forensic_l1.inputs.textgrids import read_textgrid
+from forensic_l1.inputs.textgrids import read_textgrid, write_textgrid
 from forensic_l1.measure.acoustics.fingerprint import best_match, fingerprint
+from forensic_l1.measure.acoustics.tokens import unusable
 from forensic_l1.measure.alignment.aligner import align
 from forensic_l1.measure.alignment.fit import MISFIT, fitted
 from forensic_l1.measure.signal import Signal
+from forensic_l1.workflows.measure import measure_recording
 
 SAMPLES, TOKENS = synth.speaker("north", 0)
 
@@ -85,3 +88,25 @@ def test_a_copy_is_recognised_and_another_speaker_is_not():
     copy = degrade(SAMPLES, "call", fold=0, seed=0, speech=SAMPLES)[20_000:]
     assert best_match(Signal(copy).tracks, stored)[0] == 0
     assert best_match(Signal(SAMPLES).tracks, stored[1:]) is None
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(0.3, 6), (2.5, 3), (4, 25)])
+def test_held_vowels_in_digital_silence_are_measured(tmp_path, seconds, count):
+    held = {name: synth.vowel([*synth.FORMANTS[name], 2700], seconds) for name in ("IY", "AA", "EH")}
+    waver = 1 + 0.15 * np.sin(np.arange(len(held["IY"])) / 600)
+    names = list(held) * count
+    samples, tokens = synth.utterance([("v", [(f"{name}1", held[name] * waver)]) for name in names[:count]], 0.5)
+    times_s = np.arange(len(samples)) / 16000
+    samples[(np.searchsorted(tokens[["start_s", "end_s"]].to_numpy().ravel(), times_s) % 2) == 0] = 0
+    soundfile.write(tmp_path / "held.wav", samples, 16000)
+    write_textgrid(tmp_path / "held.TextGrid", tokens, duration_s=times_s[-1])
+    measured, _ = measure_recording(tmp_path / "held.wav")
+    assert measured.excluded.tolist() == [""] * count
+    expected_hz = np.array([synth.FORMANTS[name] for name in names[:count]])
+    assert measured[["f1_hz", "f2_hz"]].to_numpy() == pytest.approx(expected_hz, rel=0.06)
+
+
+def test_one_long_vowel_in_speech_is_still_taken_for_an_error():
+    tokens = TOKENS.assign(f1_hz=500.0, f2_hz=1500.0)
+    tokens.loc[1, "end_s"] += 2
+    assert unusable(tokens)[:3].tolist() == ["", "longer than 1.5 s", ""]

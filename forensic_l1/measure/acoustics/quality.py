@@ -12,6 +12,9 @@ from forensic_l1.storage import Array
 WIDEBAND_HZ = 5000
 """Speech with less bandwidth than this is treated as a telephone call."""
 _DIGITAL_SILENCE_DB = 75
+_HELD_PERIODICITY = 0.7
+_HELD_SHARE = 0.9
+"""Running speech has too many consonants to be clearly voiced for this share of its length."""
 _DEAD_BAND_DB = 58
 _PAUSE_REACH_FRAMES = 61
 _STRETCH_FRAMES = 10
@@ -47,7 +50,7 @@ def measure_quality(samples: Array, tracks: Tracks, speech: Array) -> Quality:
         return Quality(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     power = tracks.power()
     near = ndimage.maximum_filter1d(speech, _PAUSE_REACH_FRAMES)
-    noise = _noise_power(power, near)
+    noise = _noise_power(tracks, near)
     movement = np.abs(12 * np.log2(tracks.pitch_hz[2:] / tracks.pitch_hz[:-2]))[speech[2:]]
     movement = movement[np.isfinite(movement)]
     return Quality(
@@ -60,9 +63,17 @@ def measure_quality(samples: Array, tracks: Tracks, speech: Array) -> Quality:
     )
 
 
-def _noise_power(power: Array, frames: Array) -> float:
-    """Edited-in digital silence says nothing about the noise under the speech, so it is passed over."""
-    live = ndimage.minimum_filter1d(power, 5) > power.max() * 10 ** (-_DIGITAL_SILENCE_DB / 10)
+def _noise_power(tracks: Tracks, frames: Array) -> float:
+    """Edited-in digital silence says nothing about the noise under the speech, so it is passed over.
+
+    Between held vowels it is all there is: the quietest of the rest would be a vowel.
+    """
+    power = tracks.power()
+    silence = power.max() * 10 ** (-_DIGITAL_SILENCE_DB / 10)
+    live = ndimage.minimum_filter1d(power, 5) > silence
+    voiced = np.isfinite(tracks.pitch_hz) & (tracks.periodicity > _HELD_PERIODICITY)
+    if (frames & ~live).any() and (frames & live & voiced).sum() > _HELD_SHARE * (frames & live).sum():
+        return float(silence)
     quiet = ndimage.uniform_filter1d(power.astype(float), 5)[frames & live]
     return float(np.percentile(quiet, 4)) if len(quiet) else 1e-20
 
@@ -95,7 +106,7 @@ def detect_speech(tracks: Tracks, allowed: Array) -> Array:
     if not power[allowed].any():
         return np.zeros(len(power), bool)
     level_db = decibels(ndimage.uniform_filter1d(power.astype(float), 3))
-    noise_db, peak_db = decibels(np.array(_noise_power(power, allowed))), np.percentile(level_db[allowed], 97)
+    noise_db, peak_db = decibels(np.array(_noise_power(tracks, allowed))), np.percentile(level_db[allowed], 97)
     loud = level_db > max(noise_db + np.clip(0.25 * (peak_db - noise_db), 4, 12), peak_db - 40)
     near_voicing = ndimage.maximum_filter1d(loud & np.isfinite(tracks.pitch_hz), 31)
     bridged = ndimage.binary_closing(loud & near_voicing, np.ones(15))

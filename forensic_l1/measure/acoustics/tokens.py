@@ -16,6 +16,7 @@ FORMANT_SOUNDS = (*VOWELS, *APPROXIMANTS)
 NO_FORMANTS = "no F1 and F2 were found"
 _MIN_DURATION_S = 0.015
 _MAX_DURATION_S = 1.5
+_HELD_S = 0.5
 _MAX_APPROXIMANT_F1_HZ = 850
 
 
@@ -56,12 +57,19 @@ def _without_missed_f1(formants: Arrays) -> Arrays:
     return kept | {"doubt": np.where(np.isnan(kept["f1_hz"]), "F1 was not found", formants["doubt"])}
 
 
+def held_vowels(tokens: pd.DataFrame) -> Array:
+    """Mark the vowels, if the recording is of vowels held on purpose. In speech a long phone is an aligner's error."""
+    is_vowel = tokens.sound.isin(VOWELS).to_numpy()
+    is_long = (tokens.end_s - tokens.start_s).to_numpy() > _HELD_S
+    return is_vowel & (2 * (is_vowel & is_long).sum() > is_vowel.sum())
+
+
 def unusable(tokens: pd.DataFrame) -> Array:
     """Give each measured token's reason for exclusion, keeping any that it has."""
     duration_s = tokens.end_s - tokens.start_s
     reasons = {
         f"shorter than {1000 * _MIN_DURATION_S:.0f} ms": duration_s < _MIN_DURATION_S,
-        f"longer than {_MAX_DURATION_S} s": duration_s > _MAX_DURATION_S,
+        f"longer than {_MAX_DURATION_S} s": (duration_s > _MAX_DURATION_S) & ~held_vowels(tokens),
         NO_FORMANTS: tokens.sound.isin(VOWELS) & (tokens.f1_hz.isna() | tokens.f2_hz.isna()),
     }
     return np.where(tokens.excluded != "", tokens.excluded, np.select(list(reasons.values()), list(reasons), ""))

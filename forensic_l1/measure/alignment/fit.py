@@ -10,6 +10,7 @@ from forensic_l1.errors import Mismatch
 from forensic_l1.inputs.phones import SIBILANTS, VOWELS
 from forensic_l1.measure.acoustics.quality import frames_within
 from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S
+from forensic_l1.measure.acoustics.tokens import held_vowels
 from forensic_l1.measure.acoustics.tracks import Tracks
 from forensic_l1.storage import Array
 
@@ -76,7 +77,9 @@ def check_fit(tracks: Tracks, tokens: pd.DataFrame, *, narrowband: bool, find_of
     local = cross / np.sqrt(np.maximum(first * second, 1e-20))
     middles = ((tokens.start_s + tokens.end_s).to_numpy() / 2 * FRAMES_PER_S).astype(int).clip(0, count - 1)
     agreement = products[0].sum() / np.sqrt(max(products[1].sum() * products[2].sum(), 1e-20))
-    return Fit(late / FRAMES_PER_S, float(agreement), local[middles] < _MIN_STRETCH_AGREEMENT)
+    # The middle of a held vowel has no rise or fall to agree with.
+    misfits = (local[middles] < _MIN_STRETCH_AGREEMENT) & ~held_vowels(tokens)
+    return Fit(late / FRAMES_PER_S, float(agreement), misfits)
 
 
 def fitted(tracks: Tracks, tokens: pd.DataFrame, *, narrowband: bool, find_offset: bool) -> tuple[pd.DataFrame, float]:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from scipy import ndimage
 from forensic_l1.errors import Mismatch
 from forensic_l1.inputs import lexicon
 from forensic_l1.inputs.alignment import Interval, token_table
-from forensic_l1.inputs.lexicon import Pronouncer
+from forensic_l1.inputs.lexicon import Pronunciation
 from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S, HOP
 from forensic_l1.storage import Array
 
@@ -35,26 +36,32 @@ _LETTERS = dict(
 )
 
 Word = list[tuple[int, int, str]]
-"""The first frame, last frame and label of each phone of a word."""
+"""The first frame, the frame after the last, and the label of each phone of a word."""
+
+
+class Entry(NamedTuple):
+    """A word of the transcript, with the ways to say it."""
+
+    spelling: str
+    pronunciations: tuple[Pronunciation, ...]
+    """Empty for an unknown word, which keeps its place as `spn`."""
+
+    @property
+    def sounds(self) -> list[tuple[str, ...]]:
+        """What the aligner listens for, the commonest first."""
+        entries = self.pronunciations or (_by_letters(self.spelling),)
+        return list(dict.fromkeys(tuple(map(lexicon.without_stress, entry)) for entry in entries))
 
 
 def align(
     samples: Array, words: list[str], *, narrowband: bool, progress: Callable[[float], None] = lambda _: None
 ) -> pd.DataFrame:
-    """Place each word and phone. A word that the dictionary lacks keeps its place as `spn`."""
-    pronouncer = Pronouncer(generate=False)
-    placed = force(samples, words, pronouncer, narrowband=narrowband, progress=progress)
-    return table(words, placed, pronouncer)
+    """Place each word and phone, with the dictionary's pronunciations alone."""
+    entries = [Entry(word, lexicon.pronunciations(word)) for word in words]
+    return table(entries, force(samples, entries, narrowband=narrowband, progress=progress))
 
 
-def force(
-    samples: Array,
-    words: list[str],
-    pronouncer: Pronouncer,
-    *,
-    narrowband: bool,
-    progress: Callable[[float], None] = lambda _: None,
-) -> list[Word]:
+def force(samples: Array, words: Sequence[Entry], *, narrowband: bool, progress: Callable[[float], None]) -> list[Word]:
     """Place every word, taking the words to be all that is said."""
     total = len(samples) // HOP
     if len(words) > _MAX_WORDS_PER_S * total / FRAMES_PER_S:
@@ -66,14 +73,17 @@ def force(
         is_last = total - start <= _SINGLE_PASS_FRAMES
         stop = total if is_last else _quiet_frame(samples, start + _WINDOW_FRAMES)
         ahead = words[len(placed) :] if is_last else words[len(placed) : len(placed) + _WORDS_PER_WINDOW]
-        found = _align_window(
-            samples[start * HOP : stop * HOP], ahead, pronouncer, narrowband=narrowband, must_finish=is_last
-        )
+        heard, snr_db = restored(samples[start * HOP : stop * HOP], narrowband=narrowband)
+        found = align_window(heard, ahead, snr_db=snr_db, must_finish=is_last)
         if not is_last:
             found = [word for word in found if start + word[-1][1] <= stop - _UNSETTLED_FRAMES]
-        placed += [[(start + first, start + last, label) for first, last, label in word] for word in found]
+        placed += [moved(word, start) for word in found]
         start = placed[-1][-1][1] if found else stop - 2 * _UNSETTLED_FRAMES
     return placed
+
+
+def moved(word: Word, frames: int) -> Word:
+    return [(first + frames, last + frames, label) for first, last, label in word]
 
 
 def _quiet_frame(samples: Array, near: int) -> int:
@@ -82,7 +92,7 @@ def _quiet_frame(samples: Array, near: int) -> int:
     return near - 295 + 10 * int(levels.argmin())
 
 
-def _restored(samples: Array, *, narrowband: bool) -> tuple[Array, float]:
+def restored(samples: Array, *, narrowband: bool) -> tuple[Array, float]:
     """Bring audio nearer to what the model was trained on, for the aligner's ears only, and give its SNR.
 
     Steady noise is turned down, and a telephone call's empty bands are filled from their neighbours.
@@ -101,15 +111,13 @@ def _restored(samples: Array, *, narrowband: bool) -> tuple[Array, float]:
     return signal.istft(spectra, nperseg=512, noverlap=384)[1][: len(samples)], snr_db
 
 
-def _align_window(
-    samples: Array, words: list[str], pronouncer: Pronouncer, *, narrowband: bool, must_finish: bool
-) -> list[Word]:
-    samples, snr_db = _restored(samples, narrowband=narrowband)
+def align_window(samples: Array, words: Sequence[Entry], *, snr_db: float, must_finish: bool) -> list[Word]:
+    """Align up to 45 s of restored audio. Unless it must finish, the search may stop after any word."""
     # The model has never met digital silence, so a seeded hiss lies 70 dB below the peak.
     hiss = np.random.default_rng(0).normal(0, 8, len(samples))
     pcm = (samples * (25_000 / max(float(np.abs(samples).max()), 1e-9)) + hiss).astype("<i2").tobytes()
     for search in _SEARCHES[snr_db < _NOISY_DB :]:
-        decoder = _decoder(words, pronouncer, search, must_finish=must_finish)
+        decoder = _decoder(words, search, must_finish=must_finish)
         _decode(decoder, pcm)
         if decoder.hyp() is None and not must_finish:
             return []
@@ -131,19 +139,15 @@ def _align_window(
     )
 
 
-def _decoder(
-    words: list[str], pronouncer: Pronouncer, search: dict[str, float], *, must_finish: bool
-) -> pocketsphinx.Decoder:
+def _decoder(words: Sequence[Entry], search: dict[str, float], *, must_finish: bool) -> pocketsphinx.Decoder:
     """A decoder whose grammar is the words in order, ending at the last or after any of them."""
     # Scoring every second frame halves the time and leaves the boundaries as close to MFA's.
     beams = {"ds": 2, "pbeam": search["beam"], "wbeam": search["beam"] ** 0.8}
     decoder = pocketsphinx.Decoder(lm=None, dict=None, loglevel="FATAL", bestpath=False, **search, **beams)
     names = {word: f"w{number}" for number, word in enumerate(dict.fromkeys(words))}
     for word, name in names.items():
-        entries = pronouncer.pronounce(word) or (_by_letters(word),)
-        distinct = dict.fromkeys(" ".join(map(lexicon.without_stress, entry)) for entry in entries)
-        for number, phones in enumerate(distinct, 1):
-            decoder.add_word(name if number == 1 else f"{name}({number})", phones, False)
+        for number, phones in enumerate(word.sounds, 1):
+            decoder.add_word(name if number == 1 else f"{name}({number})", " ".join(phones), False)
     end = len(words)
     arcs = [(state, state + 1, 1.0, names[word]) for state, word in enumerate(words)]
     if not must_finish:
@@ -165,14 +169,14 @@ def _by_letters(word: str) -> tuple[str, ...]:
     return tuple(_LETTERS[letter] for letter in letters if letter in _LETTERS) or ("AH", "N", "AH")
 
 
-def table(words: list[str], placed: list[Word], pronouncer: Pronouncer) -> pd.DataFrame:
+def table(words: Sequence[Entry], placed: Sequence[Word]) -> pd.DataFrame:
     phone_tier, word_tier = [], []
     for word, phones in zip(words, placed):
-        whole = Interval(phones[0][0] / FRAMES_PER_S, phones[-1][1] / FRAMES_PER_S, word)
+        whole = Interval(phones[0][0] / FRAMES_PER_S, phones[-1][1] / FRAMES_PER_S, word.spelling)
         word_tier.append(whole)
-        if not pronouncer.pronounce(word):
+        if not word.pronunciations:
             phone_tier.append(whole._replace(label="spn"))
             continue
-        labels = lexicon.restore_stress(word, [label for _, _, label in phones], pronouncer.pronounce(word))
+        labels = lexicon.restore_stress(word.spelling, [label for _, _, label in phones], word.pronunciations)
         phone_tier += [Interval(a / FRAMES_PER_S, b / FRAMES_PER_S, label) for (a, b, _), label in zip(phones, labels)]
     return token_table(phone_tier, word_tier)

@@ -85,7 +85,7 @@ def test_audio_that_is_not_allowed_has_no_effect_and_is_in_no_turn(find, dialogu
 
 
 def test_threads_do_not_change_the_answer(find, dialogue):
-    assert_same(find(dialogue), find(dialogue, threads=3))
+    assert_same(find(dialogue), find(dialogue, threads=0))
 
 
 def test_cancelled_work_resumes(find, dialogue, tmp_path):

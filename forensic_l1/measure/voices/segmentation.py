@@ -1,5 +1,6 @@
 """Speech, overlap and up to three voices within each 10 s, from pyannote's model (Plaquet and Bredin, 2023)."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -95,7 +96,7 @@ def segment(
     starts = np.linspace(0, spare, 1 + -(-spare // _STEP_FRAMES)).round().astype(int)
 
     def compute(windows: list[Array]) -> Arrays:
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
             return {"chances": np.stack(list(pool.map(partial(_chances, _session(model)), windows)))}
 
     parts = []

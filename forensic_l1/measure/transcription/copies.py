@@ -24,8 +24,8 @@ _QUERIES_AT_ONCE = 128
 _LEAST_DELAY_FRAMES = 30
 _COMPARED_FRAMES = 121
 _REACH_FRAMES = 200
-_SAME_DETAIL = 0.8
-"""Phrases that people said twice correlated by up to 0.73; most of a copy by telephone does by 0.85."""
+_SAME_DETAIL = 0.78
+"""Phrases that people said twice correlated by up to 0.65; most of a copy by telephone does by 0.85."""
 _SAME_PITCH = 0.6
 """The share of voiced frames within `_PITCH_TOLERANCE` of each other."""
 _PITCH_TOLERANCE = 0.02
@@ -33,29 +33,35 @@ _LEAST_VOICED_FRAMES = 15
 
 
 def repeated_frames(tracks: Tracks, speech: Array) -> Array:
-    """Mark the frames of `speech` that copy earlier speech for 1.2 s or more. The first occurrence is not marked."""
+    """Mark the frames of `speech` that copy 1.2 s or more of earlier speech. The first occurrence is not marked."""
     repeated = np.zeros(len(speech), bool)
-    if speech.sum() < _COMPARED_FRAMES:
+    spoken = np.flatnonzero(speech)
+    if len(spoken) < _COMPARED_FRAMES:
         return repeated
     levels = _levels(tracks, speech)
     detail = _detail(levels)
     for frame, delay in _lookalikes(levels, speech):
-        if repeated[frame : frame + _QUERY_STEP][speech[frame : frame + _QUERY_STEP]].all():
+        place = np.searchsorted(spoken, frame)
+        if repeated[spoken[place : place + _QUERY_STEP]].all():
             continue
+        # Pauses are passed over, or one short word between two silences could pass for a copy.
+        around = spoken[max(place - _REACH_FRAMES, 0) : place + _REACH_FRAMES]
         for near in (delay - 1, delay, delay + 1):
-            frames = np.arange(max(frame - _REACH_FRAMES, near), min(frame + _REACH_FRAMES, len(speech)))
+            frames = around[around >= near]
             detail_match, pitch_match = _agreement(detail, tracks.pitch_hz, frames, near)
             same = (detail_match > _SAME_DETAIL) & (pitch_match > _SAME_PITCH)
-            # A comparison can pass with a fifth of its frames outside the copy.
-            repeated[frames] |= ndimage.maximum_filter1d(same, _COMPARED_FRAMES * 3 // 5)
-    return repeated & speech
+            # A comparison can pass with a tenth of its frames outside the copy.
+            repeated[frames] |= ndimage.maximum_filter1d(same, _COMPARED_FRAMES * 4 // 5)
+    return repeated
 
 
 def _levels(tracks: Tracks, speech: Array) -> Array:
-    """Log power by band, with a floor that hides what codecs do to faint sound."""
+    """Log power by band. A floor that follows the nearby peaks hides what noise and codecs do to faint sound."""
     power = tracks.mel[:, _BANDS]
-    floor = np.percentile(power[speech], 95, axis=0) * 10 ** (-_RANGE_DB / 10)
-    return np.log(power + floor + 1e-20).astype(np.float32)
+    power = power / (np.percentile(power[speech], 95, axis=0) + 1e-20)
+    peaks = ndimage.uniform_filter1d(ndimage.maximum_filter1d(power.mean(axis=1), 61), 21)
+    floor = np.maximum(peaks, 1e-3) * 10 ** (-_RANGE_DB / 10)
+    return np.log(power + floor[:, None]).astype(np.float32)
 
 
 def _detail(levels: Array) -> Array:
@@ -86,7 +92,7 @@ def _agreement(detail: Array, pitch_hz: Array, frames: Array, delay: int) -> tup
     now, then = detail[frames], detail[frames - delay]
     change = np.abs(pitch_hz[frames] / pitch_hz[frames - delay] - 1)
     terms = np.stack([(now * then).sum(1), (now**2).sum(1), (then**2).sum(1), change < _PITCH_TOLERANCE, change >= 0])
-    sums = _COMPARED_FRAMES * ndimage.uniform_filter1d(terms.astype(float), _COMPARED_FRAMES, mode="constant")
+    sums = _COMPARED_FRAMES * ndimage.uniform_filter1d(terms.astype(float), _COMPARED_FRAMES)
     product, now_energy, then_energy, equal, voiced = sums
     # The added energy keeps steady sounds and silences, which have no detail, from matching.
     return product / np.sqrt((now_energy + 1) * (then_energy + 1)), equal / np.maximum(voiced, _LEAST_VOICED_FRAMES)

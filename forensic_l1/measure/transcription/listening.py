@@ -1,34 +1,21 @@
 """From one voice's speech to its English words and the stretches that are not English."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from math import ceil
+from dataclasses import replace
 from pathlib import Path
 
-import joblib
-import numpy as np
-from pydantic import TypeAdapter
-
+from forensic_l1.inputs.turns import Utterance
 from forensic_l1.measure.transcription import language
-from forensic_l1.measure.transcription.cues import BATCH, Cues, encode, gather_cues, look
+from forensic_l1.measure.transcription.batches import Batches
+from forensic_l1.measure.transcription.doubts import Heard, cut_at_switches, in_doubt
 from forensic_l1.measure.transcription.hearing import Hearing
-from forensic_l1.measure.transcription.model import MODEL
+from forensic_l1.measure.transcription.looks import first_looks, second_looks
 from forensic_l1.measure.transcription.pieces import Window, cut_pieces, pack
-from forensic_l1.measure.transcription.whisper import Whisper
 from forensic_l1.measure.transcription.words import Word, utterances
-from forensic_l1.storage import Array, Arrays, cached, content_key
+from forensic_l1.storage import Array
 
-STAGE = "heard"
-"""The cache's subfolder."""
-_VERSION = 1
 _WINDOW_FRAMES = 1400
 """Attention costs the square of a window's length, so half of Whisper's 30 s is quicker, and it errs no more."""
-_MOST_WORKERS = 4
-"""Each takes half a gigabyte."""
-_FIRST_PASS_SHARE = 0.95
-_STORED = TypeAdapter(list[Cues])
-
-Work = Callable[[Whisper, Sequence[Window]], list[Cues]]
 
 
 def listen(
@@ -44,72 +31,42 @@ def listen(
 ) -> Hearing:
     """Hear the frames of 16 kHz `samples` that are marked in `speech`, and none that is marked in `breaks`.
 
-    `threads` is 0 for all cores. `progress` is called on the caller's thread, and may raise to cancel.
+    `threads` is 0 for all cores. `progress` is called on the caller's thread, and may raise to cancel. The check
+    of language rests on an English decoding, so `transcribe=False` saves little time.
     """
     pieces = cut_pieces(samples, speech, breaks)
-    if not pieces:
-        progress(1)
-        return Hearing((), ())
-    runner = _Runner(model, min(threads or joblib.cpu_count(), _MOST_WORKERS), cache)
+    batches = Batches(model, threads=threads, cache=cache, progress=progress)
     windows = pack(pieces, _WINDOW_FRAMES)
-    cues = runner.run(gather_cues, windows, lambda share: progress(share * _FIRST_PASS_SHARE))
-    descriptions = language.describe_foreign(pieces, cues)
-    said: dict[int, list[Word]] = {}
-    if transcribe:
-        english = {piece.first: each for piece, each, foreign in zip(pieces, cues, descriptions) if not foreign}
-        said = {first: _best_words(each) for first, each in english.items()}
-        # Beside another language, Whisper skips English and mixes translation into it.
-        mixed = [window for window in windows if any(piece.first not in english for piece in window.pieces)]
-        again = [piece for window in mixed for piece in window.pieces if piece.first in english]
-        heard = runner.run(_hear_once, pack(again, _WINDOW_FRAMES), lambda _: progress(_FIRST_PASS_SHARE))
-        said |= {piece.first: each.first.words for piece, each in zip(again, heard) if each.first.words}
+    looks = batches.run(first_looks, windows, until=0.8)
+    heard = cut_at_switches([Heard(piece, look) for piece, look in zip(pieces, looks)])
+
+    doubted = in_doubt(heard)
+    alone = [Window((heard[number].piece,)) for number in doubted]
+    for number, second in zip(doubted, batches.run(second_looks, alone, until=0.95)):
+        heard[number] = replace(heard[number], second=second)
+    descriptions = language.describe_foreign(heard)
+
+    english = [each for each, description in zip(heard, descriptions) if description is None]
+    said = _transcribe(batches, english, windows) if transcribe else ()
     progress(1)
-    words = [said.get(piece.first, []) for piece in pieces]
-    return Hearing(utterances(pieces, words), language.stretches(pieces, descriptions, breaks))
+    return Hearing(said, language.stretches(heard, descriptions, breaks))
 
 
-def _hear_once(whisper: Whisper, windows: Sequence[Window]) -> list[Cues]:
-    return [Cues(each, None) for each in look(whisper, windows, encode(whisper, windows))]
+def _transcribe(batches: Batches, english: Sequence[Heard], windows: Sequence[Window]) -> tuple[Utterance, ...]:
+    """Beside another language, Whisper skips English and mixes translation into it, so that English is heard again."""
+    again = []
+    for window in windows:
+        first, last = window.pieces[0].first, window.pieces[-1].last
+        inside = [each.piece for each in english if each.piece.first < last and each.piece.last > first]
+        if sum(len(piece.speech) for piece in inside) < sum(len(piece.speech) for piece in window.pieces):
+            again += [piece for piece in inside if piece.first >= first]
+    looks = batches.run(first_looks, pack(again, _WINDOW_FRAMES), until=1)
+    afresh = {piece.first: look.words for piece, look in zip(again, looks)}
+    words = [_fullest(afresh.get(each.piece.first) or each.first.words, each) for each in english]
+    return utterances([each.piece for each in english], words)
 
 
-def _best_words(cues: Cues) -> list[Word]:
-    """Words are heard better in context, but Whisper sometimes skips a piece there."""
-    if cues.first.words or cues.second is None:
-        return cues.first.words
-    return cues.second.alone.words
-
-
-class _Runner:
-    """Works through windows in batches, on several threads, keeping each batch's outcome in the cache."""
-
-    def __init__(self, model: Path, workers: int, cache: Path | None) -> None:
-        self._whisper = Whisper(model, workers=workers)
-        self._workers = workers
-        self._cache = cache
-
-    def run(self, work: Work, windows: Sequence[Window], progress: Callable[[float], None]) -> list[Cues]:
-        # An even number of batches keeps two cores busy to the end. It must not depend on the machine.
-        count = min(2 * ceil(len(windows) / (2 * BATCH)), len(windows))
-        batches = [windows[len(windows) * n // count : len(windows) * (n + 1) // count] for n in range(count)]
-        with ThreadPoolExecutor(self._workers) as pool:
-            futures = [pool.submit(self._cached, work, batch) for batch in batches]
-            try:
-                waiting = set(futures)
-                while waiting:
-                    progress(1 - len(waiting) / len(futures))
-                    done, waiting = wait(waiting, timeout=0.5, return_when=FIRST_EXCEPTION)
-                    for future in done:
-                        future.result()
-            except BaseException:
-                self._whisper.stop()
-                pool.shutdown(cancel_futures=True)
-                raise
-        return [each for future in futures for each in future.result()]
-
-    def _cached(self, work: Work, batch: Sequence[Window]) -> list[Cues]:
-        def compute() -> Arrays:
-            return {"cues": np.frombuffer(_STORED.dump_json(work(self._whisper, batch)), np.uint8)}
-
-        sounds = [part for window in batch for piece in window.pieces for part in (piece.samples, piece.speech)]
-        key = content_key(MODEL.sha256, _VERSION, work.__name__, [window.offsets() for window in batch], *sounds)
-        return _STORED.validate_json(cached(self._cache, STAGE, key, compute)["cues"].tobytes())
+def _fullest(in_context: list[Word], heard: Heard) -> list[Word]:
+    """Words are heard better in context, but Whisper sometimes skips most of a piece there."""
+    alone = heard.second.alone.words if heard.second else []
+    return alone if len(alone) > 2 * len(in_context) + 1 else in_context

@@ -1,7 +1,7 @@
 """Cutting a voice's speech into pieces of a few seconds, and packing them into the windows that Whisper hears."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -16,6 +16,7 @@ _MARGIN_FRAMES = 20
 _LEAST_SPEECH_FRAMES = 12
 _GAP_FRAMES = 20
 """Silence put between pieces that were apart in the recording."""
+_PART_FRAMES = 120
 _LEVEL_RMS = 0.05
 
 
@@ -30,6 +31,11 @@ class Piece:
     @property
     def speech_s(self) -> float:
         return float(self.speech.sum() / FRAMES_PER_S)
+
+    def section(self, start: int, stop: int) -> "Piece":
+        """Between two of its own frames."""
+        samples = self.samples[start * HOP : stop * HOP]
+        return Piece(self.first + start, self.first + stop, samples, self.speech[start:stop])
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,9 @@ class Window:
             samples[offset * HOP :][: len(piece.samples)] = piece.samples
         return samples * np.float32(_LEVEL_RMS / max(float(samples[: self.frames * HOP].std()), 1e-9))
 
+    def backwards(self) -> "Window":
+        return Window(tuple(replace(piece, samples=piece.samples[::-1]) for piece in self.pieces))
+
     def owners(self, frames: int) -> Array:
         """For each frame, the number of the piece whose speech it holds, or -1."""
         owners = np.full(frames, -1)
@@ -67,6 +76,12 @@ def runs(marked: Array) -> list[list[int]]:
     return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
+def part_edges(piece: Piece) -> Array:
+    """The piece's own frames that divide it evenly into parts of about 1.2 s, with both its ends."""
+    length = len(piece.speech)
+    return np.linspace(0, length, max(1, round(length / _PART_FRAMES)) + 1).astype(int)
+
+
 def cut_pieces(samples: Array, speech: Array, breaks: Array) -> list[Piece]:
     """All the speech, in order, with a margin and with nothing of `breaks`."""
     count = min(len(speech), len(samples) // HOP)
@@ -74,22 +89,23 @@ def cut_pieces(samples: Array, speech: Array, breaks: Array) -> list[Piece]:
     pieces: list[Piece] = []
     for start, stop in runs(~breaks[:count]):
         near = ndimage.maximum_filter1d(speech[start:stop], 2 * _MARGIN_FRAMES + 1)
-        for first, last in runs(near):
-            if speech[start + first : start + last].sum() >= _LEAST_SPEECH_FRAMES:
-                pieces.extend(_split(samples, speech, start + first, start + last))
+        for first, last in np.add(runs(near), start).tolist():
+            piece = Piece(first, last, samples[first * HOP : last * HOP], speech[first:last])
+            if piece.speech.sum() >= _LEAST_SPEECH_FRAMES:
+                pieces.extend(_split(piece))
     return pieces
 
 
-def _split(samples: Array, speech: Array, first: int, last: int) -> Iterator[Piece]:
-    """Cut at the quietest moments, leaving no piece much shorter than a third of the longest."""
+def _split(piece: Piece) -> Iterator[Piece]:
+    """Cut at the quietest moments, leaving no piece shorter than a third of the longest."""
     least = LONGEST_FRAMES // 3
-    while last - first > LONGEST_FRAMES:
-        frames = samples[first * HOP : (first + LONGEST_FRAMES) * HOP].reshape(-1, HOP)
+    while (length := len(piece.speech)) > LONGEST_FRAMES:
+        frames = piece.samples[: LONGEST_FRAMES * HOP].reshape(-1, HOP)
         level_db = ndimage.uniform_filter1d(decibels(frames.var(axis=1)), 15)
-        cut = first + least + int(level_db[least : last - first - least].argmin())
-        yield Piece(first, cut, samples[first * HOP : cut * HOP], speech[first:cut])
-        first = cut
-    yield Piece(first, last, samples[first * HOP : last * HOP], speech[first:last])
+        cut = least + int(level_db[least : length - least].argmin())
+        yield piece.section(0, cut)
+        piece = piece.section(cut, length)
+    yield piece
 
 
 def pack(pieces: Sequence[Piece], frames: int) -> list[Window]:

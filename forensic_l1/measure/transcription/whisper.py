@@ -20,6 +20,8 @@ ENGLISH = "en"
 STATE_FRAMES = 2
 """Frames of 10 ms in each of the encoder's states."""
 _MEL_BANDS = 80
+_DEFAULT_BANS = -1
+"""Stands for the model's own list: brackets, music marks and the like."""
 _TOKENS_PER_S = 8
 """Above the fastest speech, so only a decoding that has run away reaches it."""
 
@@ -31,8 +33,8 @@ _BYTES = dict(enumerate((byte for byte in range(0x100) if byte not in _PRINTABLE
 @dataclass(frozen=True)
 class Decoding:
     tokens: list[int]
-    mean_log_probability: float
-    finished: bool
+    fit: float
+    """The mean log probability of the tokens, or minus infinity if there are none or they ran away."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Whisper:
         except (RuntimeError, ValueError, OSError) as error:
             raise InputError(f"{folder}: the transcriber's model is damaged. Delete it and fetch it again.") from error
         self._ids = {token: number for number, token in enumerate(self._vocabulary)}
+        self._end = self._ids["<|endoftext|>"]
         self._stopped = False
 
     def stop(self) -> None:
@@ -83,11 +86,19 @@ class Whisper:
         context = [self._ids[token] for token in ("<|startofprev|>", *before)] if before else []
         prompts = [[*context, *self._start(language), self._ids["<|notimestamps|>"]] for language in languages]
         most = min(_TOKENS_PER_S * len(states[0]) * STATE_FRAMES // 100, 200)
+        # The tokens after the end mark name languages and times, and are not text.
+        banned = [_DEFAULT_BANS, *range(self._end + 1, len(self._vocabulary))]
         # CTranslate2 stops at half of `max_length`.
         results = self._model.generate(
-            _view(np.stack(states)), prompts, beam_size=1, max_length=2 * most, return_scores=True
+            _view(np.stack(states)),
+            prompts,
+            beam_size=1,
+            max_length=2 * most,
+            return_scores=True,
+            suppress_tokens=banned,
         )
-        return [Decoding(each.sequences_ids[0], each.scores[0], len(each.sequences_ids[0]) < most) for each in results]
+        found = [(each.sequences_ids[0], each.scores[0]) for each in results]
+        return [Decoding(tokens, score if 0 < len(tokens) < most else -np.inf) for tokens, score in found]
 
     def place(self, states: Array, tokens: list[int]) -> Placed:
         """Time English tokens by the decoder's attention."""

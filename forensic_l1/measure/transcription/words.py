@@ -16,7 +16,11 @@ UNSURE_BELOW = 0.5
 _LONGEST_UTTERANCE_FRAMES = 30 * FRAMES_PER_S
 _REACH_FRAMES = 25
 """A word that lies further than this from all speech was invented."""
-_SAID = re.compile(r"[^\W_]")
+_SAID = re.compile("[0-9A-Za-zÀ-ɏ]")
+"""Punctuation is not said, and other scripts are not English."""
+_FILLER = re.compile(r"\W*(u+[hm]+|a+h+|o+h+|e+r+m*|h*m+)\W*", re.I)
+_SLOWEST_WORDS_PER_S = 1.0
+_STRAY_SPEECH_S = 0.6
 
 
 @dataclass(frozen=True)
@@ -24,11 +28,19 @@ class Word:
     text: str
     probability: float
     """Of its least likely token, punctuation aside."""
+    frame: int
+    """A frame of the recording that it roughly covers."""
 
     def written(self) -> str:
         if self.probability >= UNSURE_BELOW:
             return self.text
         return re.sub(r"(?=\W*$)", "(?)", self.text, count=1)
+
+
+def clarity(words: Sequence[Word], piece: Piece) -> float:
+    """The mean probability of the words, where each that is missing counts as 0. Fillers belong to any language."""
+    probabilities = [word.probability for word in words if not _FILLER.fullmatch(word.text)]
+    return sum(probabilities) / max(len(probabilities), _SLOWEST_WORDS_PER_S * piece.speech_s, 1)
 
 
 def without_runaway(tokens: list[int]) -> list[int]:
@@ -44,6 +56,7 @@ def words_by_piece(whisper: Whisper, window: Window, states: Array, tokens: list
     if not tokens:
         return words
     placed = whisper.place(states, tokens)
+    offsets = window.offsets()
     owners = window.owners(len(states) * STATE_FRAMES)
     spelt = [whisper.spell([token]) for token in tokens]
     starts = [number for number, text in enumerate(spelt) if number == 0 or text.startswith(" ")]
@@ -51,18 +64,21 @@ def words_by_piece(whisper: Whisper, window: Window, states: Array, tokens: list
         said = [number for number in range(start, stop) if _SAID.search(spelt[number])]
         if not said:
             continue
-        owner = _owner(owners, placed.first[said[0]], placed.last[said[-1]])
-        if owner is not None:
-            words[owner].append(Word(whisper.spell(tokens[start:stop]).strip(), float(placed.probability[said].min())))
+        frame = _spoken_frame(owners >= 0, placed.first[said[0]], placed.last[said[-1]])
+        if frame is not None:
+            owner = owners[frame]
+            text, probability = whisper.spell(tokens[start:stop]).strip(), float(placed.probability[said].min())
+            words[owner].append(Word(text, probability, window.pieces[owner].first + frame - offsets[owner]))
     return words
 
 
-def _owner(owners: Array, first: int, last: int) -> int | None:
-    """The piece with most speech in these frames or, failing that, near them."""
+def _spoken_frame(speech: Array, first: int, last: int) -> int | None:
+    """The middle one of these frames that hold speech or, failing that, of those near them."""
     for reach in (0, _REACH_FRAMES):
-        under = owners[max(first - reach, 0) : last + reach]
-        if (under >= 0).any():
-            return int(np.bincount(under[under >= 0]).argmax())
+        start = max(first - reach, 0)
+        frames = start + np.flatnonzero(speech[start : last + reach])
+        if len(frames):
+            return int(frames[len(frames) // 2])
     return None
 
 
@@ -70,7 +86,7 @@ def utterances(pieces: Sequence[Piece], words: Sequence[Sequence[Word]]) -> tupl
     """Pieces that were cut from one stretch of speech are joined again, since a word may lie across the cut."""
     groups: list[tuple[int, int, list[Word]]] = []
     for piece, said in zip(pieces, words):
-        if not said:
+        if not said and piece.speech_s > _STRAY_SPEECH_S:
             continue
         if groups and groups[-1][1] == piece.first and piece.last - groups[-1][0] <= _LONGEST_UTTERANCE_FRAMES:
             first, _, earlier = groups.pop()
@@ -80,4 +96,5 @@ def utterances(pieces: Sequence[Piece], words: Sequence[Sequence[Word]]) -> tupl
     return tuple(
         Utterance(" ".join(word.written() for word in said), start_s=first / FRAMES_PER_S, end_s=last / FRAMES_PER_S)
         for first, last, said in groups
+        if said
     )

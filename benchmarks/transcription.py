@@ -26,7 +26,7 @@ from scipy import signal
 
 from forensic_l1.building.channels import CODECS, telephone
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
-from forensic_l1.inputs.spelling import spoken_words
+from forensic_l1.inputs.spelling import UNSURE, spell_out
 from forensic_l1.measure.acoustics.quality import detect_speech, frames_within
 from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S, HOP
 from forensic_l1.measure.acoustics.tracks import Tracks, measure_tracks
@@ -179,7 +179,7 @@ def splices():
 def marked_words(hearing):
     """Each word as it is spoken, and whether it is marked as unsure."""
     written = [word for utterance in hearing.utterances for word in utterance.text.split()]
-    return [(word, "(?)" in each) for each in written for word in spoken_words(each.replace("(?)", ""))]
+    return [(word, UNSURE in each) for each in written for word in spell_out(each)]
 
 
 def edit_distances(heard, truth):
@@ -198,7 +198,7 @@ def words():
         errors, lengths, unsure, wrong = [], [], [], []
         for path in half(folder):
             heard, marks = zip(*marked_words(hear(read(path, EXCERPT_S))[0]))
-            truth = spoken_words(path.with_suffix(".txt").read_text())
+            truth = spell_out(path.with_suffix(".txt").read_text())
             distances = edit_distances(heard, truth)
             length = np.flatnonzero(distances == distances.min())[-1]
             blocks = SequenceMatcher(None, heard, truth[:length], autojunk=False).get_matching_blocks()

@@ -19,6 +19,10 @@ from forensic_l1.measure.transcription.words import clarity
 from forensic_l1.storage import Array
 
 _PROVED = 8.0
+_STANDS_OUT = 6.0
+"""For a piece that is unlike English at both hearings, in a voice whose English Whisper usually knows for English."""
+_UNLIKE_ENGLISH = 0.12
+_USUALLY_ENGLISH = 0.8
 _SWITCH_COST = 2.0
 """Of a change of language between two pieces, on the scale of `_evidence`."""
 _FULL_WEIGHT_S = 2.0
@@ -29,8 +33,11 @@ _JOINED_FRAMES = 3 * FRAMES_PER_S
 def describe_foreign(heard: Sequence[Heard]) -> list[str | None]:
     """For each piece, what it is if it is not English."""
     weights = np.minimum([each.piece.speech_s / _FULL_WEIGHT_S for each in heard], 1)
+    known_s = sum(each.piece.speech_s for each in heard if each.first.english > _USUALLY_ENGLISH)
+    usually_known = known_s > sum(each.piece.speech_s for each in heard) / 2
+    evidence = weights * [_evidence(each, usually_known=usually_known) for each in heard]
     descriptions: list[str | None] = [None] * len(heard)
-    for first, last in runs(likeliest_path(weights * [_evidence(each) for each in heard])):
+    for first, last in runs(likeliest_path(evidence)):
         descriptions[first:last] = _describe(heard[first:last])
     return descriptions
 
@@ -42,11 +49,13 @@ def _proof(heard: Heard) -> str | None:
     return UNRECOGNISABLE if heard.second and heard.second.is_backwards else None
 
 
-def _evidence(heard: Heard) -> float:
+def _evidence(heard: Heard, *, usually_known: bool) -> float:
     """Roughly the log odds against English. The weights were set on the benchmark's tuning half."""
     if _proof(heard):
         return _PROVED
     looks = [heard.first, heard.second.alone] if heard.second else [heard.first]
+    if usually_known and heard.second and max(look.english for look in looks) < _UNLIKE_ENGLISH:
+        return _STANDS_OUT
     english = np.mean([_log_odds(look.english) for look in looks])
     # Accents lower the odds of English as far as other languages do, so low odds count for little.
     evidence = np.clip(-english - 1.2, -3, 1.5)

@@ -18,7 +18,7 @@ _LEAST_FRAMES = 500
 _HESITANT = "ĠUm , Ġso , Ġuh , ĠI , ĠI Ġwas , Ġuh , Ġhmm .".split()
 """Told that this came before, Whisper keeps fillers and false starts. Ġ is a space."""
 _WHOLLY_ENGLISH = 0.92
-_OTHER_TRIED_BELOW = 0.15
+_OTHER_TRIED_BELOW = 0.3
 _OTHER_TRIED_ABOVE = 0.6
 _GOOD_FIT = -0.7
 """A mean log probability of tokens. Clear speech decodes at about -0.3, and nonsense at -1.3."""

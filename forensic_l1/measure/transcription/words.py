@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from forensic_l1.inputs.spelling import UNSURE
 from forensic_l1.inputs.turns import Utterance
 from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S
 from forensic_l1.measure.transcription.pieces import Piece, Window
@@ -20,7 +21,9 @@ _SAID = re.compile("[0-9A-Za-zÀ-ɏ]")
 """Punctuation is not said, and other scripts are not English."""
 _FILLER = re.compile(r"\W*(u+[hm]+|a+h+|o+h+|e+r+m*|h*m+)\W*", re.I)
 _SLOWEST_WORDS_PER_S = 1.0
+_LEAST_CLARITY = 0.2
 _STRAY_SPEECH_S = 0.6
+"""A piece with no words and no more speech than this is the end of its neighbour's word."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Word:
     def written(self) -> str:
         if self.probability >= UNSURE_BELOW:
             return self.text
-        return re.sub(r"(?=\W*$)", "(?)", self.text, count=1)
+        return re.sub(r"(?=\W*$)", UNSURE, self.text, count=1)
 
 
 def clarity(words: Sequence[Word], piece: Piece) -> float:
@@ -82,17 +85,23 @@ def _spoken_frame(speech: Array, first: int, last: int) -> int | None:
     return None
 
 
+def _invented(words: Sequence[Word], piece: Piece) -> bool:
+    """Whisper answers a cough or a clatter with a word or two, none of them sure."""
+    return clarity(words, piece) < _LEAST_CLARITY and all(word.probability < UNSURE_BELOW for word in words)
+
+
 def utterances(pieces: Sequence[Piece], words: Sequence[Sequence[Word]]) -> tuple[Utterance, ...]:
     """Pieces that were cut from one stretch of speech are joined again, since a word may lie across the cut."""
     groups: list[tuple[int, int, list[Word]]] = []
-    for piece, said in zip(pieces, words):
+    for piece, heard in zip(pieces, words):
+        said = [] if _invented(heard, piece) else list(heard)
         if not said and piece.speech_s > _STRAY_SPEECH_S:
             continue
         if groups and groups[-1][1] == piece.first and piece.last - groups[-1][0] <= _LONGEST_UTTERANCE_FRAMES:
             first, _, earlier = groups.pop()
             groups.append((first, piece.last, [*earlier, *said]))
         else:
-            groups.append((piece.first, piece.last, list(said)))
+            groups.append((piece.first, piece.last, said))
     return tuple(
         Utterance(" ".join(word.written() for word in said), start_s=first / FRAMES_PER_S, end_s=last / FRAMES_PER_S)
         for first, last, said in groups

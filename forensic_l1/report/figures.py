@@ -6,16 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, ParamSpec
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from forensic_l1.evidence.metrics import Trials
-from forensic_l1.evidence.verbal import Scale
+from forensic_l1.evidence.verbal import Scale, lr_text
 from forensic_l1.inputs.phones import IPA
 from forensic_l1.report import document
+from forensic_l1.report.plotting import Axes, Figure, matplotlib
 from forensic_l1.report.vowel_shapes import COLOURS, Group, Style, Units, axis_label, density_rows, in_view
+from forensic_l1.report.wording import signed
 
 WIDTH_IN = 6.7
 INK = "#1c2530"
@@ -77,35 +76,56 @@ def _signed_bars(axes: Axes, values: Sequence[float]) -> None:
 
 
 @styled
-def evidence_axis(log10_lrs: Mapping[str, float], bold: Sequence[str], scale: Scale, sides: tuple[str, str]) -> Figure:
+def evidence_axis(
+    log10_lrs: Mapping[str, float | None],
+    bold: Sequence[str],
+    scale: Scale,
+    sides: tuple[str, str],
+    *,
+    ratios: bool = False,
+) -> Figure:
+    """`None` stands for evidence that was not shown to be informative. `ratios` spares the reader logarithms."""
     figure, (axes,) = panels(0.85 + 0.2 * len(log10_lrs), left=2.0, top=0.36)
-    reach = max(2.0, np.ceil(max(map(abs, log10_lrs.values())) + 0.45))
+    values = [each or 0.0 for each in log10_lrs.values()]
+    reach = max(2.0, np.ceil(max(map(abs, values)) + 0.45))
     edges = [0, *(edge for edge in np.log10(scale.boundaries) if edge < reach), reach]
     for number, (low, high) in enumerate(zip(edges, edges[1:])):
         for sign in (-1, 1):
-            axes.axvspan(sign * low, sign * high, color=str(0.97 - 0.05 * number), linewidth=0)
+            axes.axvspan(sign * low, sign * high, color=str(max(0.97 - 0.05 * number, 0.6)), linewidth=0)
             band = scale.bands[number].replace("support at", "").replace("support", "").strip().replace(" ", "\n", 1)
             if high - low > 0.25 * reach / 2:
                 axes.text(sign * (low + high) / 2, -0.7, band, ha="center", va="bottom", fontsize=6.5)
-    _signed_bars(axes, list(log10_lrs.values()))
+    _signed_bars(axes, values)
     for row, value in enumerate(log10_lrs.values()):
-        text = f"\xa0{value:+.2f}\xa0".replace("-", "−")
-        axes.text(value, row, text, ha="left" if value >= 0 else "right", va="center", fontsize=7.5)
+        text = "not shown to be useful" if value is None else lr_text(value) if ratios else signed(value)
+        axes.text(value or 0, row, f"\xa0{text}\xa0", ha="left" if values[row] >= 0 else "right", va="center", size=7.5)
     axes.set_yticks(range(len(log10_lrs)), list(log10_lrs))
     for label in axes.get_yticklabels():
         label.set_fontweight("bold" if label.get_text() in bold else "normal")
-    axes.set(xlim=(-reach, reach), xticks=np.arange(-reach, reach + 1))
-    gap = "\xa0" * 8
-    axes.set_xlabel(f"← supports {sides[1]}{gap}log LR{gap}supports {sides[0]} →")
+    ticks = np.arange(1 - reach, reach)
+    axes.set_xticks(ticks, [lr_text(each) if ratios else signed(each, 0) for each in ticks])
+    axes.set_xlim(-reach, reach)
+    _directions(axes, f"supports {sides[1]}", f"supports {sides[0]}")
     return figure
 
 
+def _directions(axes: Axes, left: str, right: str) -> None:
+    """Say what each side of zero means."""
+    below = {"xy": (0, 0), "xycoords": ("data", "axes fraction"), "textcoords": "offset points", "va": "top"}
+    options: dict[str, Any] = below | {"annotation_clip": False}
+    axes.annotate(f"← {left}", xytext=(-8, -18), ha="right", **options)
+    axes.annotate(f"{right} →", xytext=(8, -18), ha="left", **options)
+
+
 @styled
-def bars(values: Mapping[str, float], label: str) -> Figure:
-    figure, (axes,) = panels(0.6 + 0.15 * len(values), left=1.2, top=0.08)
+def ranking(values: Mapping[str, float]) -> Figure:
+    """It has no scale, because these values are unbounded and must not be quoted as ratios."""
+    figure, (axes,) = panels(0.6 + 0.18 * len(values), left=1.7, top=0.08)
     _signed_bars(axes, list(values.values()))
     axes.set_yticks(range(len(values)), list(values))
-    axes.set_xlabel(label)
+    reach = 1.05 * max(0.5, *map(abs, values.values()))
+    axes.set(xticks=[], xlim=(min(-0.3 * reach, 1.05 * min(values.values())), reach))
+    _directions(axes, "fits worse", "fits better")
     return figure
 
 

@@ -9,7 +9,7 @@ from forensic_l1.evidence import metrics
 from forensic_l1.inputs.phones import sound_name
 from forensic_l1.report import figures
 from forensic_l1.report.document import Block, Heading, Paragraph, table
-from forensic_l1.report.validation_report import confusion_table
+from forensic_l1.report.validation_report import confusion_tables
 from forensic_l1.report.vowel_shapes import Group, Sample
 from forensic_l1.report.wording import percent
 from forensic_l1.validation.papers import FEATURES, PAPER_VOWELS, UBM, GmmPaper
@@ -141,7 +141,7 @@ def gmm_paper_report(run: GmmPaper) -> tuple[list[Block], dict[str, Any]]:
         Heading(text="Single and fused systems"),
         table(("System", "Our UAR", "Our Cllr", "Published UAR", "Published Cllr"), rows, "wrrrr"),
         Heading(text="Confusions of the fused system"),
-        confusion_table(confusions, run.l1s),
+        *confusion_tables(confusions, run.l1s),
     ]
     systems = {name: {"uar": uar, "cllr": cllr} for name, (uar, cllr) in ours.items()}
     published = {name: {"uar": uar, "cllr": cllr} for name, (uar, cllr) in _PUBLISHED_GMM.items()}

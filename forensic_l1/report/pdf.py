@@ -5,7 +5,6 @@ import json
 import re
 import unicodedata
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,16 @@ from forensic_l1.storage import resource
 @cache
 def _font_files() -> list[Path]:
     """DejaVu comes with matplotlib, and covers IPA, Greek, Cyrillic and Hebrew."""
-    package = find_spec("matplotlib")
-    assert package is not None and package.origin is not None
-    folder = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
+    from forensic_l1.report.plotting import data_folder
+
+    folder = data_folder() / "fonts" / "ttf"
     return [folder / "DejaVuSans.ttf", *sorted(resource("fonts").glob("*.tt[fc]"))]
 
 
 @cache
 def _printable(character: str) -> str:
     """PDF/A forbids missing glyphs, so a character that no font has is written as its code point."""
-    from matplotlib.ft2font import FT2Font
+    from forensic_l1.report.plotting import FT2Font
 
     is_text = unicodedata.category(character) not in ("Cc", "Co", "Cn", "Cs") and character not in "\ufeff\ufffd"
     if is_text and any(FT2Font(str(path)).get_char_index(ord(character)) for path in _font_files()):

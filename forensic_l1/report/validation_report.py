@@ -7,26 +7,26 @@ import numpy as np
 from forensic_l1.evidence.metrics import Trials
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.reference.fusion import Fusion
-from forensic_l1.reference.store import Reference
-from forensic_l1.report import figures
+from forensic_l1.reference.store import Meta, Reference
+from forensic_l1.report import figures, grids, wording
 from forensic_l1.report.document import Block, Heading, Paragraph, Table, table
-from forensic_l1.report.wording import l1_label, percent, short_label, signed
-from forensic_l1.systems import COMBINED, title_of
-from forensic_l1.validation.held_out import LISTED, Figures, Pair, Validation, fusions_in
+from forensic_l1.report.wording import l1_label, listed, percent, signed
+from forensic_l1.systems import COMBINED, SYSTEMS, title_of
+from forensic_l1.validation.held_out import FIVE, LISTED, Figures, Pair, Validation, fusions_in
 from forensic_l1.validation.outside_corpus import Test
 
-_TASKS = {LISTED: "The listed L1s", "five": "The vowel paper's five L1s", "all": "The listed L1s and 'other'"}
+_TASKS = {LISTED: "The listed L1s", "five": listed([*map(l1_label, FIVE)]), "all": "The listed L1s and 'other'"}
+_PHONES = {"textgrid": "TextGrid", "aligned": "aligner", "none": "no text"}
+_WRONG_BY_10 = (
+    "'Wrong by 10' is the share of bounded pairwise LRs that support a wrong L1 over the true one by a factor of 10 or "
+    "more. Like UAR and Cllr it is weighted, so that every L1 counts equally whatever its number of speakers."
+)
 
 
-def confusion_table(counts: Sequence[Sequence[int]], l1s: Sequence[str]) -> Table:
-    return Table(
-        header=["", *map(short_label, l1s)],
-        rows=[[l1_label(l1), *(str(count or "") for count in row)] for l1, row in zip(l1s, counts)],
-        shades=[[0, *(round((count / max(sum(row), 1)) ** 0.5, 2) for count in row)] for row in counts],
-        columns="l" + "r" * len(l1s),
-        grid=True,
-        caption="Speakers by true L1 (rows) and best-fitting L1 (columns).",
-    )
+def confusion_tables(counts: Sequence[Sequence[int]], l1s: Sequence[str]) -> Iterator[Table]:
+    cells = [[str(count or "") for count in row] for row in counts]
+    shades = [[(count / max(sum(row), 1)) ** 0.5 for count in row] for row in counts]
+    return grids.square(l1s, cells, shades, "Speakers by true L1 (rows) and best-fitting L1 (columns).")
 
 
 def figures_table(label: str, rows: Mapping[str, Figures], caption: str = "") -> Table:
@@ -44,6 +44,29 @@ def figures_table(label: str, rows: Mapping[str, Figures], caption: str = "") ->
 
 def _pair_name(pair: Pair) -> str:
     return " / ".join(map(l1_label, pair.l1s))
+
+
+def _method_title(name: str) -> str:
+    system = next(each for each in SYSTEMS.values() if any(method.name == name for method in each.methods))
+    part = name.partition(".")[2]
+    return f"{system.title}: {part.replace('svm', 'SVM')}" if part else system.title
+
+
+def _channels_text(meta: Meta) -> str:
+    limits = listed([f"{snr_db:.0f} dB for '{channel}'" for channel, snr_db in meta.least_snr_db.items()])
+    text = f"A case is matched to a channel even if its speech stands above the noise by only {limits}."
+    if len(meta.least_snr_db) > 1:
+        text += (
+            " Where a channel adds a simulated codec or noise, each fold has a kind of its own. The classifiers that "
+            "score the fold never met that kind, but the background models were fitted on speakers who between them "
+            "meet every kind."
+        )
+    return text
+
+
+def _condition_text(key: str) -> str:
+    channel, phones, words, length = key.rsplit("-", 3)
+    return f"{channel}, {_PHONES.get(phones, phones)}, {words} words, {length} length"
 
 
 def _all_pairs(fusion: Fusion) -> Trials:
@@ -67,10 +90,10 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
     )
     yield Paragraph(
         text=(
-            f"The condition is: {first.condition.describe()}. Speakers are split into five folds. Each fold is "
-            "scored by models trained on the others, and calibrated on the others' held-out scores. 'Wrong by 10' "
-            "is the share of bounded pairwise LRs that support a wrong L1 over the true one by a factor of 10 or "
-            "more."
+            f"The condition is: {wording.condition(first.condition, reference.meta)}. Speakers are split into "
+            f"{len(set(reference.folds))} folds. Each fold is scored by models trained on the others, and calibrated "
+            f"on the others' held-out scores. Each speaker's LRs are bounded by the other speakers alone. "
+            + _WRONG_BY_10
         )
     )
     yield Paragraph(
@@ -82,7 +105,8 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
         caption = f"A useless system has a Cllr of {rows[COMBINED].useless_cllr:.2f}."
         yield figures_table("System", {title_of(name): each for name, each in rows.items()}, caption)
     yield Heading(text="Each method by itself", level=2)
-    yield figures_table("Method", validation.methods, "On the listed L1s.")
+    methods = {_method_title(name): each for name, each in validation.methods.items()}
+    yield figures_table("Method", methods, "On the listed L1s.")
     if validation.groups:
         yield Heading(text="Groups of speakers")
         yield figures_table(
@@ -94,11 +118,11 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
     shown = [name for name in ("vowels", "gmm", COMBINED) if name in fusions]
     for name in shown[::-1]:
         yield Heading(text=title_of(name), level=2)
-        yield confusion_table(validation.confusions[name], validation.l1s)
+        yield from confusion_tables(validation.confusions[name], validation.l1s)
     trials = {title_of(name): _all_pairs(fusions[name]) for name in shown}
     yield figures.captioned(
         figures.tippett(trials, ("true L1 against a wrong one", "wrong L1 against the true one")),
-        "All pairs, before bounding.",
+        "All pairs, before bounding. Every speaker counts equally here, so the larger classes weigh most.",
     )
 
     yield Heading(text="Conditions")
@@ -116,7 +140,11 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
             "Hardest pair",
         ),
         [
-            (each.condition.channel, each.condition.phones, "same" if each.condition.same_words else "other")
+            (
+                each.condition.channel,
+                _PHONES.get(each.condition.phones, each.condition.phones),
+                "same" if each.condition.same_words else "other",
+            )
             + (f"{each.condition.speech_s:.0f} s", combined.speakers, percent(combined.uar), f"{combined.cllr:.2f}")
             + (
                 f"{max(one.cllr for one in each.systems.values()):.2f}",
@@ -127,8 +155,9 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
             for combined in [each.systems[COMBINED]]
         ],
         "lllrrrrrrw",
-        "Combined evidence on the listed L1s. Each fold has a codec and a kind of noise that its models never met. "
-        "validation.json has every system and pair in every condition.",
+        "Combined evidence on the listed L1s, but the hardest pair may include 'other'. For every condition, "
+        "validation.json has each system's figures and the combined evidence's pairs. "
+        + _channels_text(reference.meta),
     )
     yield Heading(text="Every pair of L1s")
     yield table(
@@ -156,18 +185,19 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
 def test_blocks(test: Test) -> Iterator[Block]:
     yield Paragraph(
         text=(
-            f"Each speaker was analysed as a case against {test.reference}, which was neither fitted nor calibrated "
-            "on them. The figures cover the speakers who got a result and whose L1 is listed."
+            f"Each speaker was analysed as a case against {test.reference}. A recording that is in that reference gets "
+            "its held-out scores or no result, but another recording of one of its speakers cannot be recognised. The "
+            f"figures cover the speakers who got a result and whose L1 is listed. {_WRONG_BY_10}"
         )
     )
     if test.systems:
         yield figures_table("System", {title_of(name): each for name, each in test.systems.items()})
-        yield confusion_table(test.confusions, test.l1s)
+        yield from confusion_tables(test.confusions, test.l1s)
     rows = [
         (
             each.speaker,
             l1_label(each.l1),
-            each.condition or each.problem,
+            _condition_text(each.condition) if each.condition else each.problem,
             l1_label(each.best),
             "" if each.closest is None else signed(each.closest),
         )

@@ -1,15 +1,19 @@
 """Sentences and number formats that the report, the window and the command line share."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
-from forensic_l1.case.file import CaseFile
+from forensic_l1.case.file import CaseFile, Correction
 from forensic_l1.case.log import RESULT_SEEN, record_run
 from forensic_l1.case.result import NO_CONCLUSION, Conclusion, Driver, RecordingResult, Result
-from forensic_l1.evidence.propositions import OTHER
+from forensic_l1.evidence.metrics import highest_rate
+from forensic_l1.evidence.propositions import OTHER, REST
 from forensic_l1.evidence.verbal import NEITHER, Scale, lr_text
+from forensic_l1.reference.conditions import NARROW_CHANNELS, NOISY_CHANNELS, Condition
+from forensic_l1.reference.fusion import Performance
 from forensic_l1.reference.store import Meta, Reference
-from forensic_l1.systems import COMBINED, title_of
+from forensic_l1.systems import COMBINED, FUSION_TITLES, SYSTEMS, title_of
 
 _ORDER = ("phonetic", "vowels", "cues", "accdist", "automatic", "gmm", "encoder", COMBINED)
 _NAMES_SPELT_OUT = 4
@@ -24,6 +28,14 @@ _PLAIN_TITLES = {
     "automatic": "Automatic comparisons",
     "gmm": "Overall sound",
     "encoder": "Neural network",
+}
+_CHANGES = {
+    "start_s": "start moved to {} s",
+    "end_s": "end moved to {} s",
+    "ceiling_hz": "formant ceiling set to {} Hz",
+    "f1_hz": "F1 set to {} Hz",
+    "f2_hz": "F2 set to {} Hz",
+    "f3_hz": "F3 set to {} Hz",
 }
 
 
@@ -42,7 +54,7 @@ def listed(items: Sequence[str], joiner: str = "and") -> str:
 
 
 def l1_name(l1: str) -> str:
-    return "an unlisted L1" if l1 == OTHER else l1.title()
+    return "an unlisted language" if l1 == OTHER else l1.title()
 
 
 def l1_label(l1: str) -> str:
@@ -62,10 +74,10 @@ def side_names(conclusion: Conclusion, l1_count: int) -> tuple[str, str]:
     """Short names for H1 and H2."""
     is_rest = len(conclusion.h1) + len(conclusion.h2) == l1_count and OTHER in conclusion.h2
     h1, h2 = (
-        either(l1s) if len(l1s) <= _NAMES_SPELT_OUT else f"one of the {len(l1s)} L1s of {name}"
+        either(l1s) if len(l1s) <= _NAMES_SPELT_OUT else f"one of the {len(l1s)} languages of {name}"
         for name, l1s in (("H1", conclusion.h1), ("H2", conclusion.h2))
     )
-    return h1, "any other L1" if is_rest else h2
+    return h1, "another language" if is_rest else h2
 
 
 def sides_of(result: Result) -> tuple[str, str]:
@@ -79,6 +91,11 @@ def signed(value: float, digits: int = 2) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.1f}%"
+
+
+def length(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}\xa0min {rest}\xa0s" if minutes else f"{quantity(seconds)}\xa0s"
 
 
 def quantity(value: float) -> str:
@@ -108,14 +125,14 @@ def headline(result: Result, scale: Scale) -> str:
         return "No likelihood ratio can be given. " + " ".join(result.reasons)
     if conclusion is None:
         return (
-            "No propositions were stated, so no conclusion is drawn. The L1s are ranked below; propositions picked "
-            "after seeing that ranking would bias the result."
+            "No propositions were stated, so no conclusion is drawn. The languages are ranked by how well they fit, "
+            "which is a lead and not evidence. Propositions picked after seeing that ranking would bias the result."
         )
     sides = sides_of(result)
     if conclusion.verbal == NO_CONCLUSION:
         return (
-            "No conclusion is drawn. On material like this, validation has not shown that the chosen systems can "
-            f"tell {sides[0]} from {sides[1]}."
+            "No conclusion is drawn. For this amount and quality of speech, the tests have not shown that the method "
+            f"can tell {sides[0]} from {sides[1]}."
         )
     band = scale.band(conclusion.log10_lr)
     weight = (
@@ -146,18 +163,47 @@ def qualifications(result: Result) -> list[str]:
     performance, sides, found = result.systems[COMBINED].performance, sides_of(result), []
     assert performance is not None
     if conclusion.bounded:
-        tested = performance.h2_speakers if conclusion.unbounded_log10_lr > 0 else performance.h1_speakers
+        tested = performance.h1_speakers + performance.h2_speakers
         found.append(
-            f"The ratio is limited to {lr_text(conclusion.log10_lr)} by the {tested} speakers tested on the other side."
+            f"The ratio is capped at {lr_text(conclusion.log10_lr)}: the method gave more, but its tests on {tested} "
+            "speakers cannot support a larger figure."
         )
     if conclusion.closest_rival and not _rival_fits_better(conclusion):
         found.append(_against_the_rival(conclusion, sides))
-    found.append(
-        f"In tests on material like this, the result pointed the wrong way for {percent(performance.h1_misleading)} "
-        f"of {performance.h1_speakers} speakers under H1 and {percent(performance.h2_misleading)} of "
-        f"{performance.h2_speakers} under H2."
-    )
+    found.append(_error_rates(performance, sides))
+    if result.scores:
+        found.append(_the_tests(result.scores.condition))
     return found
+
+
+def _error_rates(performance: Performance, sides: tuple[str, str]) -> str:
+    if performance.counts is None:
+        rates = map(percent, (performance.h1_misleading, performance.h2_misleading))
+        parts = [f"{rate} of {speakers_of(side)}" for rate, side in zip(rates, sides)]
+        return f"In tests, with each language weighted as above, the result pointed the wrong way for {listed(parts)}."
+    totals = (performance.h1_speakers, performance.h2_speakers)
+    parts = [
+        f"{count} of {total} {speakers_of(side)} (up to {math.ceil(100 * highest_rate(count, total))}% is possible)"
+        for count, total, side in zip(performance.counts.misleading, totals, sides)
+    ]
+    return f"In tests, the result pointed the wrong way for {listed(parts)}."
+
+
+def _the_tests(matched: Condition) -> str:
+    changes = ["brought to telephone quality"] * (matched.channel in NARROW_CHANNELS)
+    changes += ["mixed with artificial noise"] * (matched.channel in NOISY_CHANNELS)
+    return (
+        f"The tests used about {matched.speech_s:.0f} seconds of each person's speech"
+        f"{f', {listed(changes)}' if changes else ''}, and could not match this case's room or microphone."
+    )
+
+
+def condition(matched: Condition, meta: Meta) -> str:
+    """A validated condition, with the noise that a case may have and still be matched to it."""
+    return (
+        f"{matched.describe()}. A recording is matched to it even if its speech stands only "
+        f"{meta.least_snr_db[matched.channel]:.0f} dB above the noise"
+    )
 
 
 def cautions(file: CaseFile, result: Result, reference: Reference | Meta) -> list[str]:
@@ -169,7 +215,7 @@ def cautions(file: CaseFile, result: Result, reference: Reference | Meta) -> lis
         *_doubts_from_the_evidence(result),
         *_doubts_from_the_material(result),
         *_earlier_results(file, result),
-        *_corrections_set_aside(result),
+        *_corrections_set_aside(file, result),
         _untested_speech(meta),
     ]
 
@@ -185,7 +231,9 @@ def _doubts_from_the_evidence(result: Result) -> Iterator[str]:
         )
     if conclusion.verbal == NO_CONCLUSION:
         return
-    sides = sides_of(result)
+    sides, performance = sides_of(result), result.systems[COMBINED].performance
+    if performance and performance.cllr_interval[1] >= 1:
+        yield f"The tests leave some doubt whether the method can tell {sides[0]} from {sides[1]} at all."
     if _rival_fits_better(conclusion):
         yield _against_the_rival(conclusion, sides)
     for pair in (("phonetic", "automatic"), ("vowels", "gmm")):
@@ -193,6 +241,7 @@ def _doubts_from_the_evidence(result: Result) -> Iterator[str]:
         if len(values) == 2 and math.prod(values) < 0 and min(map(abs, values)) >= _DISAGREEMENT:
             leanings = [f"{plain_title(name).lower()} towards {sides[value < 0]}" for name, value in zip(pair, values)]
             yield f"Two kinds of evidence point different ways: {leanings[0]}, and {leanings[1]}."
+            break
     if conclusion.block_range:
         favours_h1 = conclusion.unbounded_log10_lr >= 0
         contrary = -conclusion.block_range[0] if favours_h1 else conclusion.block_range[1]
@@ -225,14 +274,14 @@ def _earlier_results(file: CaseFile, result: Result) -> Iterator[str]:
         )
 
 
-def _corrections_set_aside(result: Result) -> Iterator[str]:
-    if result.conclusion and result.conclusion.corrected_log10_lr is not None:
-        yield (
-            "Corrections were made after a result had been seen, and the conclusion does not use them. With them, "
-            f"the findings are {comparison(result.conclusion.corrected_log10_lr, sides_of(result))}."
-        )
-    elif result.corrected_scores:
-        yield "Corrections were made after a result had been seen, and the ranking does not use them."
+def _corrections_set_aside(file: CaseFile, result: Result) -> Iterator[str]:
+    conclusion = result.conclusion
+    if result.corrected_scores:
+        made = "made or withdrawn" if any(each.withdrawn for each in file.corrections) else "made"
+        text = f"Corrections were {made} after a result had been seen, and this result ignores those changes."
+        if conclusion and conclusion.corrected_log10_lr is not None and conclusion.verbal != NO_CONCLUSION:
+            text += f" With them, the findings are {comparison(conclusion.corrected_log10_lr, sides_of(result))}."
+        yield text
     if result.lost_corrections:
         yield (
             f"{len(result.lost_corrections)} of the analyst's corrections could not be applied, because what was "
@@ -253,6 +302,22 @@ def _untested_speech(meta: Meta) -> str:
     )
 
 
+def correction(made: Correction) -> str:
+    changes = [_CHANGES[name].format(f"{round(value, 3):.10g}") for name, value in made.values.items()]
+    return f"{made.token}: {', '.join(changes) or 'excluded'}"
+
+
+def log_entry(text: str) -> str:
+    """A line of a case's log, which stores corrections and questions under their names in the case file."""
+    if text.startswith(RESULT_SEEN) and text.count("; ") >= 2:
+        question, systems, outcome = text.split("; ", 2)
+        question = re.sub(rf"(?i)H2 {REST}$", "H2 another language", question)
+        titles = [title_of(name) if name in {*SYSTEMS, *FUSION_TITLES} else name for name in systems.split(", ")]
+        return "; ".join((question, ", ".join(titles), outcome))
+    change = rf"(?<=[:,] )({'|'.join(_CHANGES)}) set to (\d+(?:\.\d+)?)"
+    return re.sub(change, lambda match: _CHANGES[match[1]].format(match[2]), text)
+
+
 def driver_sentence(driver: Driver, sides: tuple[str, str]) -> str:
     if driver.value is None:
         return driver.title
@@ -264,7 +329,7 @@ def driver_sentence(driver: Driver, sides: tuple[str, str]) -> str:
 
 
 def speakers_of(side: str) -> str:
-    return f"{side} speakers" if side[0].isupper() else f"speakers of {side}"
+    return f"{side} speakers" if side[0].isupper() and " " not in side else f"speakers of {side}"
 
 
 def ordered(result: Result) -> list[str]:

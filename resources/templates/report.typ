@@ -1,5 +1,6 @@
 #let report = json("report.json")
 #let (navy, grey, rule) = (rgb("#17405f"), rgb("#4a5562"), rgb("#dde2e7"))
+#let margin = (x: 20mm, top: 22mm, bottom: 20mm)
 #let day = report.date.slice(0, 10).split("-").map(int)
 #let marks = (report.status, report.marking).filter(each => each != "").join(". ")
 // Long unbroken strings, such as hashes, may break after every 32 characters.
@@ -13,7 +14,7 @@
 #set par(leading: 0.62em, spacing: 1.25em)
 #set page(
   paper: "a4",
-  margin: (x: 20mm, top: 22mm, bottom: 20mm),
+  margin: margin,
   header: text(7.5pt, fill: grey, grid(
     columns: (1fr, auto), gutter: 1em, report.reference, text(fill: rgb("#9a3b00"), weight: "bold", marks),
   )),
@@ -31,13 +32,17 @@
   let kinds = part.columns.clusters()
   let headed = part.header.len() > 0
   let spare = if part.grid or "w" not in kinds { 1fr } else { auto }
-  set text(if part.grid { 6pt } else { 7.8pt })
+  // A short table stays on one page. Its length is that of its text, since one row can fill a page.
+  let short = part.rows.flatten().map(cell => cell.len()).sum(default: 0) < 2000 and part.rows.len() <= 16
+  let whole = short or (part.grid and part.rows.len() <= 40)
+  let label = if part.grid { 21mm } else if headed { auto } else { 34mm }
+  set text(if part.grid { 6.8pt } else { 7.8pt })
   show table.cell: cell => if (headed and cell.y == 0) or (not headed and cell.x == 0) { strong(cell) } else { cell }
-  block(breakable: part.rows.len() > 16 or not headed, {
-    block(sticky: part.caption != "" and part.rows.len() <= 16, table(
-      columns: kinds.map(kind => if kind == "w" { 1fr } else if kind == "r" { spare } else if headed { auto } else { 34mm }),
+  block(breakable: not whole or not headed, {
+    block(sticky: part.caption != "" and whole, table(
+      columns: kinds.map(kind => if kind == "w" { 1fr } else if kind == "r" { spare } else { label }),
       align: (x, y) => (if kinds.at(x) == "r" { right } else { left }) + (if headed and y == 0 { bottom } else { top }),
-      inset: if part.grid { (x: 1.8pt, y: 2.4pt) } else { (x: 4pt, y: 3.4pt) },
+      inset: if part.grid { (x: 1.4pt, y: 2.4pt) } else { (x: 4pt, y: 3.4pt) },
       stroke: (x, y) => (bottom: if headed and y == 0 { 0.7pt } else { 0.4pt + rule }),
       fill: (x, y) => if part.shades.len() > 0 and y > 0 {
         let shade = part.shades.at(y - 1).at(x)
@@ -50,14 +55,16 @@
   })
 }
 
-#grid(
-  columns: (1fr, auto), align: horizon,
-  { text(17pt, weight: "bold", fill: navy, report.title); if report.laboratory != "" { v(-0.6em); par(report.laboratory) } },
-  if report.has_logo { image(bytes(report.logo), format: "png", alt: "Logo of the laboratory", width: 42mm, height: 14mm, fit: "contain") },
-)
-#line(length: 100%, stroke: 1.2pt + navy)
+#let title = {
+  grid(
+    columns: (1fr, auto), align: horizon,
+    { text(17pt, weight: "bold", fill: navy, report.title); if report.laboratory != "" { v(-0.6em); par(report.laboratory) } },
+    if report.has_logo { image(bytes(report.logo), format: "png", alt: "Logo of the laboratory", width: 42mm, height: 14mm, fit: "contain") },
+  )
+  line(length: 100%, stroke: 1.2pt + navy)
+}
 
-#for (number, part) in report.blocks.enumerate() {
+#let typeset(parts) = for (number, part) in parts.enumerate() {
   if part.kind == "heading" {
     if part.new_page { pagebreak(weak: true) }
     heading(level: part.level, part.text)
@@ -68,12 +75,27 @@
   } else if part.style == "lead" {
     panel(rgb("#eaf2f8"), navy, text(10.2pt, part.text))
   } else if part.style == "caution" {
-    panel(rgb("#fdf3e4"), rgb("#c26a00"), part.text)
+    let items = ("\n" + part.text).split("\n• ").slice(1)
+    panel(rgb("#fdf3e4"), rgb("#c26a00"), if part.text.starts-with("• ") { list(spacing: 0.9em, ..items) } else { part.text })
   } else {
     // A sentence that introduces a table stays on the table's page.
-    let next = report.blocks.at(number + 1, default: part)
+    let next = parts.at(number + 1, default: part)
     block(sticky: next.kind == "table", par(if part.style == "small" { caption(part.text) } else { part.text }))
   }
+}
+
+// No caution may slip on to a second page, so a crowded first page is set a little smaller.
+#let on-one-page(body) = context {
+  let (width, height) = (page.width - 2 * margin.x, page.height - margin.top - margin.bottom)
+  let fits(factor) = measure(body, width: width / factor).height * factor < height
+  let factor = (1, 0.96, 0.92, 0.88, 0.84, 0.8).find(fits)
+  if factor in (1, none) { body } else { scale(factor * 100%, reflow: true, block(width: width / factor, body)) }
+}
+
+#let second = report.blocks.position(part => part.kind == "heading" and part.new_page)
+#if second == none { title; typeset(report.blocks) } else {
+  on-one-page({ title; typeset(report.blocks.slice(0, second)) })
+  typeset(report.blocks.slice(second))
 }
 
 #if report.signature not in ("", none) { par(caption(report.signature)) }

@@ -1,8 +1,9 @@
 """The Python API. Its names can be imported from `forensic_l1` itself."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -13,12 +14,14 @@ from forensic_l1.analysis.examination import Analysis, analyse_case
 from forensic_l1.case.file import Details
 from forensic_l1.case.folder import Case, new_case, open_case
 from forensic_l1.case.layout import CASE_FILE
+from forensic_l1.case.log import with_details
 from forensic_l1.errors import InputError
 from forensic_l1.parallel import Progress, no_progress
 from forensic_l1.storage import resource
 from forensic_l1.workflows.batch import Question, run_batch
+from forensic_l1.workflows.choices import recording_choices
 from forensic_l1.workflows.measure import align_recording, measure_recording
-from forensic_l1.workflows.outputs import claim, write_outputs
+from forensic_l1.workflows.outputs import claim_case
 
 File = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -43,13 +46,19 @@ def analyse(
     textgrid: File | None = None,
     transcript: File | None = None,
     speaker: str | None = None,
+    voice_at_s: float | None = None,
+    one_voice: bool = False,
+    track: int | None = None,
     channel: int | None = None,
     ranges_s: Sequence[tuple[float, float]] = (),
+    pronunciations: File | None = None,
+    automatic_words: bool = True,
     systems: Names = (),
     reference: File | None = None,
     details: dict[str, str] | None = None,
     report: bool = True,
     clips: bool = False,
+    force: bool = False,
     progress: Progress = no_progress,
 ) -> Analysis:
     """Analyse a recording, several recordings of one speaker, a case folder or a disclosure archive.
@@ -58,43 +67,58 @@ def analyse(
     result gives `result.status == "no_result"`.
     """
     sources = [Path(source)] if isinstance(source, str | os.PathLike) else [Path(each) for each in source]
-    if not sources or (channel is not None and channel < 1) or not all(0 <= a < b < 1e6 for a, b in ranges_s):
-        raise InputError("Name a recording. Channels count from 1, and a range runs from 0 s or later to a later time.")
-    choices = {"textgrid": _path(textgrid), "transcript": _path(transcript), "speaker": speaker, "channel": channel}
-    case = _question(h1, h2, systems, reference).put_to(
-        _case(sources, _path(out), choices | {"ranges_s": tuple(ranges_s)})
+    if not sources:
+        raise InputError("Name a recording.")
+    if unknown := sorted((details or {}).keys() - Details.model_fields.keys()):
+        raise InputError(f"A case has no detail {unknown[0]!r}. Choose from: {', '.join(Details.model_fields)}.")
+    choices = recording_choices(
+        textgrid=_path(textgrid),
+        transcript=_path(transcript),
+        speaker=speaker,
+        voice_at_s=voice_at_s,
+        one_voice=one_voice,
+        track=track,
+        channel=channel,
+        ranges_s=ranges_s,
+        pronunciations=_path(pronunciations),
+        automatic_words=automatic_words,
     )
-    if details:
-        case = case.changed(details=Details.model_validate(case.file.details.model_dump() | details))
-    return _run(case, _path(out), report=report, clips=clips, progress=progress)
+    with _opening(sources, _path(out), choices) as opened:
+        case = _question(h1, h2, systems, reference).put_to(opened)
+        case = replace(case, file=with_details(case.file, details or {}))
+        return _run(case, _path(out), report=report, clips=clips, force=force, progress=progress)
 
 
-def _case(sources: list[Path], out: Path | None, choices: dict[str, object]) -> Case:
+@contextmanager
+def _opening(sources: list[Path], out: Path | None, choices: dict[str, object]) -> Iterator[Case]:
     first = sources[0]
     if not (first.is_dir() or first.name == CASE_FILE or first.suffix.lower() == ".zip"):
-        return new_case(sources, **choices)
-    if len(sources) > 1 or any(choices.values()):
+        yield new_case(sources, **choices)
+    elif len(sources) > 1 or choices:
         raise InputError("A case already names its recordings, speaker and alignment. Change those in the window.")
-    if first.suffix.lower() != ".zip":
-        return replace(open_case(first), cache=None)
-    if out is None:
+    elif first.is_dir() or first.name == CASE_FILE:
+        yield replace(open_case(first), cache=None)
+    elif out is None:
         raise InputError("A disclosure archive opens as a new case. Name a folder for it.")
-    from forensic_l1.workflows.disclosure import open_disclosure
+    else:
+        from forensic_l1.workflows.disclosure import open_disclosure
 
-    return replace(open_disclosure(first, out), cache=None)
+        yield replace(open_disclosure(first, out), cache=None)
 
 
-def _run(case: Case, out: Path | None, *, report: bool = True, clips: bool = False, progress: Progress) -> Analysis:
-    if out is not None:
-        case = claim(out, case)
-    with ThreadPoolExecutor(1) as spare:
-        if out is not None and report:
-            # Importing matplotlib overlaps with the encoder, which needs no GIL.
-            spare.submit(import_module, "forensic_l1.report.figures")
-        analysis = analyse_case(case, progress=progress)
-    if out is not None:
+def _run(
+    case: Case, out: Path | None, *, report: bool = True, clips: bool = False, force: bool, progress: Progress
+) -> Analysis:
+    if out is None:
+        return analyse_case(case, progress=progress)
+    with claim_case(out, case, report=report, force=force) as claimed:
+        with ThreadPoolExecutor(1) as spare:
+            if report:
+                # Importing matplotlib overlaps with the encoder, which needs no GIL.
+                spare.submit(import_module, "forensic_l1.report.figures")
+            analysis = analyse_case(claimed.case, progress=progress)
         progress("Writing the outputs", 0)
-        write_outputs(case, analysis, out, report=report, clips=clips)
+        claimed.write(analysis, clips=clips)
     return analysis
 
 
@@ -110,9 +134,9 @@ def demo_case() -> Case:
     return new_case([resource("demo", "synthetic.ogg")]).changed(details=details, h1="english", h2="spanish")
 
 
-def demo(out: File, *, progress: Progress = no_progress) -> Analysis:
+def demo(out: File, *, force: bool = False, progress: Progress = no_progress) -> Analysis:
     """Analyse the synthetic recording that ships with the product."""
-    return _run(demo_case(), Path(out), progress=progress)
+    return _run(demo_case(), Path(out), force=force, progress=progress)
 
 
 def batch(
@@ -123,11 +147,16 @@ def batch(
     h2: Names = "",
     systems: Names = (),
     reference: File | None = None,
+    one_voice: bool = False,
+    automatic_words: bool = True,
     report: bool = True,
+    force: bool = False,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
     """Analyse each recording in a folder by itself, and return the rows of `summary.csv`."""
-    return run_batch(Path(folder), Path(out), _question(h1, h2, systems, reference), report=report, progress=progress)
+    choices = recording_choices(one_voice=one_voice, automatic_words=automatic_words)
+    question = _question(h1, h2, systems, reference)
+    return run_batch(Path(folder), Path(out), question, report=report, force=force, progress=progress, **choices)
 
 
 def measure_phones(
@@ -136,13 +165,52 @@ def measure_phones(
     textgrid: File | None = None,
     transcript: File | None = None,
     speaker: str | None = None,
+    voice_at_s: float | None = None,
+    one_voice: bool = False,
+    track: int | None = None,
     channel: int | None = None,
+    ranges_s: Sequence[tuple[float, float]] = (),
+    pronunciations: File | None = None,
 ) -> pd.DataFrame:
     """Measure every phone of a recording, and return the rows of `tokens.csv`."""
-    files = {"textgrid": _path(textgrid), "transcript": _path(transcript)}
-    return measure_recording(Path(recording), speaker=speaker, channel=channel, **files)[0]
+    choices = recording_choices(
+        textgrid=_path(textgrid),
+        transcript=_path(transcript),
+        speaker=speaker,
+        voice_at_s=voice_at_s,
+        one_voice=one_voice,
+        track=track,
+        channel=channel,
+        ranges_s=ranges_s,
+        pronunciations=_path(pronunciations),
+    )
+    return measure_recording(Path(recording), **choices)[0]
 
 
-def align(recording: File, transcript: File, out: File, *, channel: int | None = None) -> pd.DataFrame:
+def align(
+    recording: File,
+    transcript: File,
+    out: File,
+    *,
+    speaker: str | None = None,
+    voice_at_s: float | None = None,
+    one_voice: bool = False,
+    track: int | None = None,
+    channel: int | None = None,
+    ranges_s: Sequence[tuple[float, float]] = (),
+    pronunciations: File | None = None,
+    force: bool = False,
+    progress: Progress = no_progress,
+) -> pd.DataFrame:
     """Align a transcript, write the TextGrid, and return its phones."""
-    return align_recording(Path(recording), Path(out), transcript=Path(transcript), channel=channel)
+    choices = recording_choices(
+        transcript=Path(transcript),
+        speaker=speaker,
+        voice_at_s=voice_at_s,
+        one_voice=one_voice,
+        track=track,
+        channel=channel,
+        ranges_s=ranges_s,
+        pronunciations=_path(pronunciations),
+    )
+    return align_recording(Path(recording), Path(out), force=force, progress=progress, **choices)

@@ -1,13 +1,18 @@
 """Spreading work over the cores with joblib, or over a Dask cluster."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from forensic_l1.errors import InputError
 
 Progress = Callable[[str, float], None]
 """Told what is being done, and the share of it that is finished."""
+
+_WATCH_EVERY_S = 0.2
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -34,9 +39,15 @@ def spread(
         else joblib.parallel.get_active_backend()[1] or min(len(items), joblib.cpu_count())
     )
     progress(stage, 0)
-    outcomes = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)(
-        joblib.delayed(_numbered)(work, number, item) for number, item in enumerate(items)
+    parallel = joblib.Parallel(
+        jobs,
+        return_as="generator_unordered",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=die_with,
+        initargs=(os.getpid(),),
     )
+    outcomes = parallel(joblib.delayed(_numbered)(work, number, item) for number, item in enumerate(items))
     waiting: dict[int, Outcome] = {}
     due = 0
     for done, (number, outcome) in enumerate(outcomes, 1):
@@ -45,6 +56,20 @@ def spread(
         while due in waiting:
             yield waiting.pop(due)
             due += 1
+
+
+def die_with(parent_id: int) -> None:
+    """End this process as soon as its parent has ended. A killed parent cannot tell its workers to stop."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(parent_id)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_WATCH_EVERY_S)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _numbered(work: Callable[[Item], Outcome], number: int, item: Item) -> tuple[int, Outcome]:

@@ -1,6 +1,7 @@
 """A case and its evidence files: starting one, opening one, and saving it as a folder."""
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,9 +16,11 @@ from forensic_l1.case.log import reference_change
 from forensic_l1.case.migration import FORMAT_1_BUNDLED
 from forensic_l1.errors import InputError, ReferenceMissing
 from forensic_l1.inputs.audio import MAX_BYTES
-from forensic_l1.inputs.files import companion, require_file
+from forensic_l1.inputs.files import companion, companion_transcript, require_file
 from forensic_l1.reference.store import Reference, bundled_path, load_reference
 from forensic_l1.storage import Content, settle, sha256, write_together
+
+_FOUND_VOICE = re.compile(r"voice ?\d+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -100,15 +103,21 @@ def admit(path: Path, paths: dict[str, Path]) -> Evidence:
 
 
 def admit_recording(
-    path: Path, paths: dict[str, Path], *, textgrid: Path | None = None, transcript: Path | None = None, **choices: Any
+    path: Path,
+    paths: dict[str, Path],
+    *,
+    textgrid: Path | None = None,
+    transcript: Path | None = None,
+    look_beside: bool = True,
+    **choices: Any,
 ) -> Recording:
     """A TextGrid or else a transcript with the recording's stem is used unless one is named."""
     audio = admit(path, paths)
     if textgrid and transcript:
         raise InputError("Give a TextGrid or a transcript, not both.")
-    if not textgrid and not transcript:
+    if look_beside and not textgrid and not transcript:
         textgrid = companion(path, ".TextGrid")
-        transcript = None if textgrid else companion(path, ".txt")
+        transcript = None if textgrid else companion_transcript(path)
     grid, text = (admit(each, paths) if each else None for each in (textgrid, transcript))
     return Recording(audio=audio, textgrid=grid, transcript=text, **choices)
 
@@ -120,10 +129,19 @@ def new_case(recordings: Sequence[Path], **options: Any) -> Case:
             "With several recordings, put each one's TextGrid or transcript beside it, and give no ranges."
         )
     paths: dict[str, Path] = {}
-    entries = tuple(admit_recording(path, paths, **options) for path in recordings)
+    entries = tuple(
+        admit_recording(path, paths, **(_for_the_rest(options) if number else options))
+        for number, path in enumerate(recordings)
+    )
     if len({each.audio.sha256 for each in entries}) < len(entries):
         raise InputError("The same recording is named twice. Name each once.")
     return Case(CaseFile(recordings=entries, reference=name_reference(None)), paths)
+
+
+def _for_the_rest(options: dict[str, Any]) -> dict[str, Any]:
+    """A time, or the number of a voice that was found, belongs to the first recording. The rest are matched to it."""
+    speaker = options.get("speaker") or ""
+    return options | {"voice_at_s": None} | ({"speaker": None} if _FOUND_VOICE.fullmatch(speaker) else {})
 
 
 def case_in(folder: Path, file: CaseFile) -> Case:
@@ -146,7 +164,7 @@ def missing_evidence(case: Case, folder: Path) -> dict[str, Content]:
     files: dict[str, Content] = {}
     for evidence in set(case.file.evidence()) - withheld:
         source, target = case.path(evidence), folder / EVIDENCE / evidence.stored_name
-        if source != target and not (target.is_file() and sha256(target) == evidence.sha256):
+        if source.resolve() != target.resolve() and not (target.is_file() and sha256(target) == evidence.sha256):
             files[f"{EVIDENCE}/{evidence.stored_name}"] = partial(_copy_checked, case, evidence)
     return files
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from forensic_l1.cli import cases, references, settings, signatures
+from forensic_l1.cli import cases, phones, references, settings, signatures
 from forensic_l1.cli.console import BAD_INPUT, complain
 from forensic_l1.errors import InputError, message_of
 
@@ -27,8 +27,8 @@ _COMMANDS = (
     cases.demo,
     cases.analyse,
     cases.batch,
-    cases.measure,
-    cases.align,
+    phones.measure,
+    phones.align,
     references.validate,
     signatures.sign,
     signatures.verify,

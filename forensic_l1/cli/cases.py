@@ -1,16 +1,30 @@
-"""Commands that work on recordings."""
+"""Commands that give likelihood ratios."""
 
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from forensic_l1.cli.choices import (
+    Channel,
+    NoTranscribe,
+    OneVoice,
+    Pronunciations,
+    Ranges,
+    Speaker,
+    TextGrid,
+    Track,
+    Transcript,
+    VoiceAt,
+    ranges_s,
+    time_s,
+)
 from forensic_l1.cli.console import (
     BAD_INPUT,
     NO_RESULT,
     Dask,
+    Force,
     Jobs,
     OutFolder,
     ReferenceFile,
@@ -19,33 +33,17 @@ from forensic_l1.cli.console import (
     progress_bar,
     reference_path,
 )
-from forensic_l1.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from forensic_l1.case.result import Result
 
 H1 = Annotated[
     str, typer.Option("--h1", metavar="L1[,L1...]", help="The first proposition. Weights: mandarin:3,cantonese:1.")
 ]
 H2 = Annotated[str, typer.Option("--h2", metavar="L1[,L1...]|rest", help="The second proposition.")]
-TextGrid = Annotated[Path | None, typer.Option(metavar="F", help="Default: the TextGrid with the recording's stem.")]
-Transcript = Annotated[Path | None, typer.Option(metavar="F", help="A text file of what was said.")]
-Speaker = Annotated[str | None, typer.Option(metavar="NAME", help="Whose tiers to use, if the TextGrid has several.")]
-Channel = Annotated[int | None, typer.Option(min=1, help="The channel to use, counted from 1.")]
-Ranges = Annotated[
-    list[str] | None, typer.Option("--range", metavar="START-END", help="Use only these seconds. Repeatable.")
-]
 Report = Annotated[bool, typer.Option("--report/--no-report", help="Whether to write the HTML and PDF reports.")]
-
-
-def _ranges(options: list[str] | None) -> tuple[tuple[float, float], ...]:
-    found = []
-    for text in (part for option in options or [] for part in option.split(",")):
-        match = re.fullmatch(r"\s*(\d{1,5}(?:\.\d*)?)\s*[-–]\s*(\d{1,5}(?:\.\d*)?)\s*", text)
-        if not match:
-            raise InputError(f"Cannot read the range {text!r}. Write it in seconds, as 12.5-40.")
-        found.append((float(match[1]), float(match[2])))
-    return tuple(found)
 
 
 def _announce(result: "Result", out: Path) -> None:
@@ -69,6 +67,17 @@ def _announce(result: "Result", out: Path) -> None:
         raise typer.Exit(NO_RESULT)
 
 
+def _announce_cautions(summary: "pd.DataFrame") -> None:
+    """Each caution once, after the files that it applies to."""
+    files: dict[str, list[str]] = {}
+    for file, cautions in zip(summary.file, summary.cautions):
+        for caution in cautions.splitlines():
+            files.setdefault(caution, []).append(file)
+    results = set(summary.file[summary.status == "ok"])
+    for caution, names in files.items():
+        print(f"{'Every result' if len(names) > 1 and set(names) == results else ', '.join(names)}: {caution}")
+
+
 def analyse(
     sources: Annotated[
         list[Path],
@@ -80,8 +89,13 @@ def analyse(
     textgrid: TextGrid = None,
     transcript: Transcript = None,
     speaker: Speaker = None,
+    voice_at: VoiceAt = None,
+    one_voice: OneVoice = False,
+    track: Track = None,
     channel: Channel = None,
     ranges: Ranges = None,
+    pronunciations: Pronunciations = None,
+    no_transcribe: NoTranscribe = False,
     h1: H1 = "",
     h2: H2 = "",
     reference: ReferenceFile = None,
@@ -96,6 +110,7 @@ def analyse(
     clips: Annotated[
         bool, typer.Option("--clips", help="Embed short clips of the evidence audio in the HTML.")
     ] = False,
+    force: Force = False,
 ) -> None:
     """Analyse a recording and write a draft report."""
     from forensic_l1 import api
@@ -117,12 +132,18 @@ def analyse(
             textgrid=textgrid,
             transcript=transcript,
             speaker=speaker,
+            voice_at_s=time_s(voice_at),
+            one_voice=one_voice,
+            track=track,
             channel=channel,
-            ranges_s=_ranges(ranges),
+            ranges_s=ranges_s(ranges),
+            pronunciations=pronunciations,
+            automatic_words=not no_transcribe,
             systems=systems,
             reference=reference_path(reference),
             report=report,
             clips=clips,
+            force=force,
             details={name: text for name, text in details.items() if text},
             progress=progress,
         )
@@ -132,6 +153,7 @@ def analyse(
 def demo(
     out: OutFolder = Path("forensic-l1-demo"),
     open_report: Annotated[bool, typer.Option("--open/--no-open", help="Whether to show the report.")] = True,
+    force: Force = False,
 ) -> None:
     """Analyse a synthetic recording and show its report."""
     import webbrowser
@@ -139,7 +161,7 @@ def demo(
     from forensic_l1 import api
 
     with progress_bar() as progress:
-        analysis = api.demo(out, progress=progress)
+        analysis = api.demo(out, force=force, progress=progress)
     _announce(analysis.result, out)
     if open_report:
         webbrowser.open((out / "report.html").resolve().as_uri())
@@ -152,9 +174,12 @@ def batch(
     h2: H2 = "",
     reference: ReferenceFile = None,
     systems: Systems = "",
+    one_voice: OneVoice = False,
+    no_transcribe: NoTranscribe = False,
     report: Report = True,
     jobs: Jobs = None,
     dask: Dask = None,
+    force: Force = False,
 ) -> None:
     """Analyse each recording in a folder. A second run resumes the first."""
     from forensic_l1 import api
@@ -168,9 +193,13 @@ def batch(
             h2=h2,
             systems=systems,
             reference=reference_path(reference),
+            one_voice=one_voice,
+            automatic_words=not no_transcribe,
             report=report,
+            force=force,
             progress=progress,
         )
+    _announce_cautions(table)
     errors = table.message[table.status == "error"]
     for message in errors:
         complain(message)
@@ -179,60 +208,3 @@ def batch(
         + f". See {out / 'summary.csv'}"
     )
     raise typer.Exit(BAD_INPUT if len(errors) else 0)
-
-
-def measure(
-    source: Annotated[Path, typer.Argument(metavar="RECORDING|FOLDER")],
-    out: Annotated[Path, typer.Option(metavar="tokens.csv", help="The table to write, a row per phone.")],
-    textgrid: TextGrid = None,
-    transcript: Transcript = None,
-    speaker: Speaker = None,
-    channel: Channel = None,
-    jobs: Jobs = None,
-) -> None:
-    """Measure every phone, with no likelihood ratio."""
-    from forensic_l1.analysis.token_table import csv_bytes
-    from forensic_l1.building.corpus import find_recordings
-    from forensic_l1.case.layout import is_signed
-    from forensic_l1.parallel import workers
-    from forensic_l1.storage import write_atomically
-    from forensic_l1.workflows.measure import measure_recordings
-
-    if out.suffix.lower() != ".csv" or out.name.lower() == "speakers.csv" or is_signed(out.parent):
-        raise InputError(f"{out}: name a .csv file that is neither a speaker table nor part of a signed report.")
-    if source.is_dir() and (textgrid or transcript):
-        raise InputError("With a folder, put each recording's TextGrid or transcript beside it.")
-    files = find_recordings(source) if source.is_dir() else [source]
-    with workers(jobs), progress_bar() as progress:
-        table, notes, errors = measure_recordings(
-            files, textgrid=textgrid, transcript=transcript, speaker=speaker, channel=channel, progress=progress
-        )
-    for note in notes:
-        print(note)
-    for message in errors:
-        complain(message)
-    if len(table):
-        write_atomically(out, csv_bytes(table))
-        print(f"{len(table)} phones are in {out}")
-    raise typer.Exit(BAD_INPUT if errors else 0)
-
-
-def align(
-    recording: Path,
-    out: Annotated[Path, typer.Option(metavar="F.TextGrid", help="The TextGrid to write.")],
-    transcript: Transcript = None,
-    channel: Channel = None,
-    ranges: Ranges = None,
-) -> None:
-    """Align a transcript and write a TextGrid."""
-    from forensic_l1.inputs.files import companion
-    from forensic_l1.workflows.measure import align_recording
-
-    with progress_bar() as progress:
-        text = transcript or companion(recording, ".txt")
-        tokens = align_recording(
-            recording, out, transcript=text, channel=channel, ranges_s=_ranges(ranges), progress=progress
-        )
-    if unknown := sorted(set(tokens.word[tokens.label == "spn"])):
-        print(f"Not in the dictionary, so marked spn: {', '.join(unknown)}")
-    print(f"{len(tokens)} phones are in {out}")

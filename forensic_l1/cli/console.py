@@ -23,6 +23,12 @@ Systems = Annotated[
 Where = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Select speakers; also != < > <= >=. Repeatable.")
 ]
+Force = Annotated[
+    bool,
+    typer.Option(
+        "--force", help="Also replace files that are not this command's own. A signed report is never replaced."
+    ),
+]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one per core.")]
 Dask = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler, or 'local' to start one.")]
 

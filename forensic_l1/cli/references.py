@@ -8,6 +8,7 @@ import typer
 
 from forensic_l1.cli.console import (
     Dask,
+    Force,
     Jobs,
     OutFolder,
     ReferenceFile,
@@ -41,14 +42,16 @@ def build(
     credit: Credit = "",
     jobs: Jobs = None,
     dask: Dask = None,
+    force: Force = False,
 ) -> None:
     """Build a reference from a corpus. A second run resumes the first."""
-    from forensic_l1.building.build import Recipe, build_reference
+    from forensic_l1.building.build import Recipe
     from forensic_l1.parallel import workers
+    from forensic_l1.workflows import references
 
     recipe = Recipe(names(systems), where or (), names(channels), min_speakers=min_speakers, name=name, credit=credit)
     with workers(jobs, dask), progress_bar() as progress:
-        build_reference(folders, out, recipe.quick() if quick else recipe, progress)
+        references.build(folders, out, recipe.quick() if quick else recipe, progress, force=force)
     show(out)
 
 
@@ -95,6 +98,7 @@ def validate(
     credit: Credit = "",
     jobs: Jobs = None,
     dask: Dask = None,
+    force: Force = False,
 ) -> None:
     """Report error rates: a reference's own, a corpus's by cross-validation, or a reference's on a corpus."""
     from forensic_l1.building.build import Recipe
@@ -114,6 +118,7 @@ def validate(
             preset=preset,
             reference=reference_path(reference),
             recipe=recipe if all_conditions else recipe.quick(),
+            force=force,
             progress=progress,
         )
     first_table = next(number for number, block in enumerate(document.blocks) if block.kind == "table")

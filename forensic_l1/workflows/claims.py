@@ -45,7 +45,8 @@ def source_of(command: str, files: Iterable[Path], folders: Sequence[Path] = ())
     for file in files:
         # The command itself reports a file that cannot be read.
         with suppress(OSError):
-            contents.add(sha256(file) if file.is_file() else "")
+            if file.is_file():
+                contents.add(sha256(file))
     paths = b"\0".join(sorted(os.fsencode(each.resolve()) for each in folders))
     return Source(command=command, contents=frozenset(contents), place=hashlib.sha256(paths).hexdigest() * bool(paths))
 
@@ -84,6 +85,8 @@ class Claim:
     force: bool = False
     recognise: Recognise | None = None
     only: str = ""
+    keep_copies: bool = True
+    """Whether to keep a copy of a file that was recognised by its form alone, which may hide an edit."""
 
     def check(self) -> None:
         for path in (self.folder / name for name in self.names):
@@ -114,9 +117,22 @@ class Claim:
             else content
             for name, content in files.items()
         }
+        changes |= self._copies(files)
         if self.source is not None:
             changes[housekeeping(self.folder, "receipt", self.only).name] = partial(self._write_receipt, hashes)
         write_together(self.folder, changes, only=self.only)
+
+    def _copies(self, files: Mapping[str, Content]) -> dict[str, Content]:
+        if self.force or not self.keep_copies or self.source is None:
+            return {}
+        receipt = _read_receipts(self.folder, self.only).get(self.source.command)
+        unproven = [self.folder / name for name in self.names if receipt is None or name not in receipt.sha256]
+        earlier = {path: path.read_bytes() for path in unproven if path.exists()}
+        return {
+            f"{path.stem}-earlier-{sha256(path)[:8]}{path.suffix}": content
+            for path, content in earlier.items()
+            if content != files.get(path.name)
+        }
 
     def _write_receipt(self, hashes: dict[str, str], path: Path) -> None:
         assert self.source is not None

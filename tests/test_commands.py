@@ -4,7 +4,10 @@ import sys
 import numpy as np
 import pandas as pd
 import parselmouth
+import pytest
 import soundfile
+
+from forensic_l1 import InputError, api
 
 
 def test_the_demo_is_marked_as_synthetic(model, command, tmp_path):
@@ -76,3 +79,56 @@ def test_measure_refuses_silence_under_a_textgrid(recording, command, tmp_path):
     soundfile.write(recording, np.zeros(round(soundfile.info(recording).duration * 16000)), 16000, format="WAV")
     status, said = command("measure", recording, "--out", tmp_path / "tokens.csv")
     assert (status != 0, "no speech was found" in said) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        *((["--voice-at", each], "time") for each in ("soon", "-1", "nan", "inf", "1:75", "", "1e99", "999:59:59")),
+        (["--voice-at", "3", "--speaker", "Ann"], "not both"),
+        (["--voice-at", "3", "--one-voice"], "either"),
+        (["--track", "0"], "--track"),
+        (["--range", "9-3"], "later time"),
+        (["--range", "9"], "range"),
+        (["--pronunciations", "absent.dict"], "no such file"),
+    ],
+)
+@pytest.mark.parametrize("name", ["analyse", "measure", "align"])
+def test_a_bad_choice_is_refused_and_writes_nothing(recording, command, tmp_path, name, options, words):
+    status, said = command(name, recording, "--out", tmp_path / "out.csv", *options)
+    assert (status, words in said, (tmp_path / "out.csv").exists()) == (2, True, False)
+
+
+@pytest.fixture
+def chosen(command, monkeypatch):
+    """The recordings of the case that `analyse` starts."""
+
+    def stop(case, **_):
+        cases.append(case)
+        raise InputError("Stopped")
+
+    def run(*arguments):
+        assert "Stopped" in command("analyse", *arguments, "--out", arguments[0].parent / "out")[1]
+        return cases[-1].file.recordings
+
+    cases = []
+    monkeypatch.setattr(api, "analyse_case", stop)
+    return run
+
+
+def test_the_choices_reach_the_case(recording, tmp_path, chosen):
+    (tmp_path / "mine.dict").write_text("Stella S T EH1 L AH0")
+    options = ["--voice-at", "1:23.5", "--track", 2, "--pronunciations", tmp_path / "mine.dict", "--no-transcribe"]
+    (one,) = chosen(recording, *options)
+    assert (one.voice_at_s, one.track, one.automatic_words, one.one_voice) == (83.5, 2, False, False)
+    assert one.pronunciations == {"stella": ("S", "T", "EH1", "L", "AH0")}
+    assert chosen(recording, "--one-voice")[0].one_voice
+
+
+def test_a_time_or_a_found_voice_is_the_first_recordings_alone(recording, tmp_path, chosen):
+    soundfile.write(second := tmp_path / "second.wav", np.zeros(100), 16000)
+    second.with_suffix(".srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nHello\n")
+    assert [each.voice_at_s for each in chosen(recording, second, "--voice-at", 0)] == [0, None]
+    assert [each.speaker for each in chosen(recording, second, "--speaker", "voice 2")] == ["voice 2", None]
+    both = chosen(recording, second, "--speaker", "Ann")
+    assert [each.speaker for each in both] == ["Ann", "Ann"] and both[1].transcript.name == "second.srt"

@@ -92,7 +92,7 @@ def run_batch(
             row | {"file": file.relative_to(folder).as_posix(), "folder": place.name}
             for (file, place), row in zip(jobs, outcomes)
         ]
-        table = pd.DataFrame(rows, columns=[*_FIRST_COLUMNS, *_LINES]).fillna(dict.fromkeys(_LINES, ""))
+        table = pd.DataFrame(rows, columns=[*_FIRST_COLUMNS, *_LINES])
         claim.write({SUMMARY: csv_bytes(table)})
     return table
 
@@ -123,7 +123,7 @@ def _one(task: _Task, job: tuple[Path, Path]) -> dict[str, object]:
         case = task.question.put_to(new_case([file], **task.choices))
         return _row(*(_finished(case, folder, task.report) or _analysed(case, folder, task)), case.reference())
     except (InputError, OSError) as error:
-        return {"status": ERROR, "message": message_of(error)}
+        return {"status": ERROR, "message": message_of(error)} | dict.fromkeys(_LINES, "")
 
 
 def _analysed(case: Case, folder: Path, task: _Task) -> tuple[CaseFile, Result]:

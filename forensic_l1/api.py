@@ -20,8 +20,9 @@ from forensic_l1.parallel import Progress, no_progress
 from forensic_l1.storage import resource
 from forensic_l1.workflows.batch import Question, run_batch
 from forensic_l1.workflows.choices import recording_choices
-from forensic_l1.workflows.measure import align_recording, measure_recording
+from forensic_l1.workflows.measure import align_recording, measure_recording, transcribe_recording
 from forensic_l1.workflows.outputs import claim_case
+from forensic_l1.workflows.rerun import was_opened_from
 
 File = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -100,6 +101,8 @@ def _opening(sources: list[Path], out: Path | None, choices: dict[str, object]) 
         yield replace(open_case(first), cache=None)
     elif out is None:
         raise InputError("A disclosure archive opens as a new case. Name a folder for it.")
+    elif was_opened_from(first, out):
+        yield replace(open_case(out), cache=None)
     else:
         from forensic_l1.workflows.disclosure import open_disclosure
 
@@ -115,7 +118,7 @@ def _run(
         with ThreadPoolExecutor(1) as spare:
             if report:
                 # Importing matplotlib overlaps with the encoder, which needs no GIL.
-                spare.submit(import_module, "forensic_l1.report.figures")
+                spare.submit(import_module, "forensic_l1.report.plotting")
             analysis = analyse_case(claimed.case, progress=progress)
         progress("Writing the outputs", 0)
         claimed.write(analysis, clips=clips)
@@ -127,15 +130,17 @@ def demo_case() -> Case:
         reference="Demonstration",
         marking=DEMO_MARKING,
         notes=(
-            "The recording was made by a speech synthesiser (Piper, voice en_US-john-medium) with an American "
-            "English accent. It shows how the product works, and says nothing about how well."
+            "The interview was made by a speech synthesiser (Piper, voices en_US-john-medium and "
+            "en_US-ljspeech-medium), with American English accents. It shows how the product works, and says nothing "
+            "about how well."
         ),
     )
-    return new_case([resource("demo", "synthetic.ogg")]).changed(details=details, h1="english", h2="spanish")
+    case = new_case([resource("demo", "interview.ogg")], voice_at_s=9.0)
+    return case.changed(details=details, h1="english", h2="spanish")
 
 
 def demo(out: File, *, force: bool = False, progress: Progress = no_progress) -> Analysis:
-    """Analyse the synthetic recording that ships with the product."""
+    """Analyse the synthetic interview that ships with the product."""
     return _run(demo_case(), Path(out), force=force, progress=progress)
 
 
@@ -213,4 +218,33 @@ def align(
         ranges_s=ranges_s,
         pronunciations=_path(pronunciations),
     )
-    return align_recording(Path(recording), Path(out), force=force, progress=progress, **choices)
+    return align_recording(Path(recording), Path(out), force=force, progress=progress, **choices)[0]
+
+
+def transcribe(
+    recording: File,
+    out: File,
+    *,
+    transcript: File | None = None,
+    speaker: str | None = None,
+    voice_at_s: float | None = None,
+    one_voice: bool = False,
+    track: int | None = None,
+    channel: int | None = None,
+    ranges_s: Sequence[tuple[float, float]] = (),
+    pronunciations: File | None = None,
+    force: bool = False,
+    progress: Progress = no_progress,
+) -> list[str]:
+    """Write turns, words and phones as a TextGrid or an ELAN file, and return a summary of each voice."""
+    choices = recording_choices(
+        transcript=_path(transcript),
+        speaker=speaker,
+        voice_at_s=voice_at_s,
+        one_voice=one_voice,
+        track=track,
+        channel=channel,
+        ranges_s=ranges_s,
+        pronunciations=_path(pronunciations),
+    )
+    return transcribe_recording(Path(recording), Path(out), force=force, progress=progress, **choices)

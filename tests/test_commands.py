@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 import soundfile
 
 from forensic_l1 import InputError, api
+from forensic_l1.analysis import models
 
 
 def test_the_demo_is_marked_as_synthetic(model, command, tmp_path):
@@ -93,7 +95,7 @@ def test_measure_refuses_silence_under_a_textgrid(recording, command, tmp_path):
         (["--pronunciations", "absent.dict"], "no such file"),
     ],
 )
-@pytest.mark.parametrize("name", ["analyse", "measure", "align"])
+@pytest.mark.parametrize("name", ["analyse", "measure", "align", "transcribe"])
 def test_a_bad_choice_is_refused_and_writes_nothing(recording, command, tmp_path, name, options, words):
     status, said = command(name, recording, "--out", tmp_path / "out.csv", *options)
     assert (status, words in said, (tmp_path / "out.csv").exists()) == (2, True, False)
@@ -132,3 +134,33 @@ def test_a_time_or_a_found_voice_is_the_first_recordings_alone(recording, tmp_pa
     assert [each.speaker for each in chosen(recording, second, "--speaker", "voice 2")] == ["voice 2", None]
     both = chosen(recording, second, "--speaker", "Ann")
     assert [each.speaker for each in both] == ["Ann", "Ann"] and both[1].transcript.name == "second.srt"
+
+
+def test_transcribe_writes_a_grid_that_praat_opens_and_replaces_one_only_by_force(recording, command):
+    grid = recording.with_suffix(".TextGrid")
+    grid.write_text("mine")
+    arguments = ("transcribe", recording, "--transcript", recording.with_suffix(".txt"), "--one-voice", "--out")
+    assert command(*arguments, grid)[0] == 2 and grid.read_text() == "mine"
+    assert command(*arguments, grid.with_suffix(".doc"))[0] == 2
+    status, said = command(*arguments, grid, "--force")
+    assert (status, "s of speech" in said) == (0, True)
+    assert isinstance(parselmouth.read(str(grid)), parselmouth.TextGrid)
+
+
+def test_transcribe_reads_no_file_beside_the_recording(recording, tmp_path, monkeypatch):
+    def stop(case, *_):
+        raise InputError(f"Read {[each.name for each in case.file.evidence()]}")
+
+    monkeypatch.setattr("forensic_l1.workflows.measure.transcribe_case", stop)
+    with pytest.raises(InputError, match=r"Read \['synthetic.ogg'\]"):
+        api.transcribe(recording, tmp_path / "new.eaf")
+
+
+def test_model_install_takes_what_a_folder_holds_and_names_the_rest(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("FORENSIC_L1_MODELS", str(tmp_path / "models"))
+    status, said = command("model", "install", tmp_path)
+    assert (status, said.count("is missing")) == (2, len(models.MODELS))
+    first, *others = models.MODELS
+    monkeypatch.setattr(models, "MODELS", (*others, replace(first, install=lambda folder: folder / "found")))
+    status, said = command("model", "install", tmp_path)
+    assert (status, said.count("is missing"), str(tmp_path / "found") in said) == (0, len(others), True)

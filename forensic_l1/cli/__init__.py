@@ -29,6 +29,7 @@ _COMMANDS = (
     cases.batch,
     phones.measure,
     phones.align,
+    phones.transcribe,
     references.validate,
     signatures.sign,
     signatures.verify,

@@ -155,7 +155,7 @@ def demo(
     open_report: Annotated[bool, typer.Option("--open/--no-open", help="Whether to show the report.")] = True,
     force: Force = False,
 ) -> None:
-    """Analyse a synthetic recording and show its report."""
+    """Analyse a synthetic interview and show its report."""
     import webbrowser
 
     from forensic_l1 import api

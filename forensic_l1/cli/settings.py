@@ -1,15 +1,15 @@
-"""Commands for what is set up once: the laboratory, the encoder's model and the cache."""
+"""Commands for what is set up once: the laboratory, the pretrained models and the cache."""
 
 import shutil
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from forensic_l1.cli.console import progress_bar
+from forensic_l1.cli.console import BAD_INPUT, complain, progress_bar
+from forensic_l1.errors import InputError
 
-model_app = typer.Typer(help="Get the encoder's model.", no_args_is_help=True)
+model_app = typer.Typer(help="Get the pretrained models.", no_args_is_help=True)
 cache_app = typer.Typer(help="Show or clear the measurements kept for building references.", no_args_is_help=True)
 
 
@@ -39,15 +39,29 @@ def laboratory(
 
 @model_app.command()
 def install(
-    folder: Annotated[Path | None, typer.Argument(help="A folder with the model. Default: Hugging Face.")] = None,
+    folder: Annotated[Path | None, typer.Argument(help="A folder with the models. Default: Hugging Face.")] = None,
 ) -> None:
-    """Fetch the model, or copy it from a folder."""
-    from forensic_l1.measure.extractors import encoder_model
+    """Fetch every model, or copy those that a folder holds."""
+    from forensic_l1.analysis.models import MODELS
 
-    with progress_bar() as progress:
-        report = partial(progress, "Fetching the model")
-        path = encoder_model.install_model(folder) if folder else encoder_model.download_model(report)
-    print(f"The model is {path}")
+    if folder is not None and not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder. Name the folder that holds the models.")
+    missing, installed = [], 0
+    for model in MODELS:
+        try:
+            with progress_bar() as progress:
+                path = model.install(folder) if folder else model.get(progress)
+        except InputError as error:
+            state = "stays as it was" if model.find() else "is missing"
+            missing.append(f"{model.title.capitalize()} ({model.name}) {state}. {error}")
+        else:
+            installed += 1
+            print(f"{model.title.capitalize()} is {path}")
+    # A folder need not hold them all: each of the others is fetched when it is first needed.
+    failed = not installed if folder else bool(missing)
+    for message in missing:
+        (complain if failed else print)(message)
+    raise typer.Exit(BAD_INPUT if failed else 0)
 
 
 @cache_app.command()

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from forensic_l1.analysis.examination import analyse_case
-from forensic_l1.analysis.measuring import gather_toolkit, wanted_extractors
+from forensic_l1.analysis.models import fetch_ahead, wanted_extractors
 from forensic_l1.analysis.token_table import csv_bytes
 from forensic_l1.building.corpus import find_recordings
 from forensic_l1.case.file import CaseFile, read_case_file
@@ -86,7 +86,7 @@ def run_batch(
     task = _Task(question, choices, report, force, threads=int(len(jobs) > 1))
     source = source_of("batch", files, [folder])
     with claim_folder(out, [SUMMARY], source, force=force, recognise=partial(_is_summary_of, source)) as claim:
-        gather_toolkit(wanted_extractors(reference, question.systems), progress=progress)
+        fetch_ahead(reference, question.systems, progress)
         outcomes = spread(partial(_one, task), jobs, "Analysing", progress)
         rows = [
             row | {"file": file.relative_to(folder).as_posix(), "folder": place.name}

@@ -10,6 +10,7 @@ import pandas as pd
 
 from forensic_l1.analysis.alone import align_alone, measure_alone
 from forensic_l1.analysis.token_table import FIRST_COLUMNS, csv_bytes, table_of
+from forensic_l1.analysis.transcripts import transcribe_case
 from forensic_l1.building.corpus import find_recordings
 from forensic_l1.case.folder import new_case
 from forensic_l1.case.layout import is_signed
@@ -83,10 +84,22 @@ def _is_table_of(recordings: Sequence[Path], path: Path) -> bool:
 
 def align_recording(
     recording: Path, out: Path, *, force: bool = False, progress: Progress = no_progress, **options: Any
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, list[str]]:
     """Write a TextGrid for a transcript, unless the words do not sound like the recording."""
     case = new_case([recording], **options)
     with claim_file(out, None, force=force, inputs=case.paths.values()) as write:
         features = align_alone(case, progress)
-        write(partial(write_textgrid, tokens=features.tokens, duration_s=features.selection.signal.duration_s))
-    return features.tokens
+        tokens = features.tokens.loc[features.phones.heard.index]
+        write(partial(write_textgrid, tokens=tokens, duration_s=features.selection.signal.duration_s))
+    return tokens, list(features.phones.notes)
+
+
+def transcribe_recording(
+    recording: Path, out: Path, *, force: bool = False, progress: Progress = no_progress, **options: Any
+) -> list[str]:
+    """Write turns, words and phones, and return a summary. No file beside the recording is read unless it is named."""
+    case = new_case([recording], look_beside=False, **options)
+    with claim_file(out, None, force=force, inputs=case.paths.values()) as write:
+        transcribed = transcribe_case(case, out.suffix, progress)
+        write(transcribed.content)
+    return transcribed.summary

@@ -1,15 +1,18 @@
 """Running into a folder that already holds a case: what carries over, and what is refused."""
 
 import json
+import zipfile
+import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from forensic_l1.case.file import MAX_BYTES, CaseFile, read_case_file
 from forensic_l1.case.folder import Case
-from forensic_l1.case.layout import CASE_FILE, EVIDENCE
+from forensic_l1.case.layout import CASE_FILE, DISCLOSED, EVIDENCE, RESULT
 from forensic_l1.case.log import with_details, with_material
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.files import read_text
-from forensic_l1.storage import sha256
+from forensic_l1.storage import resource, sha256
 
 _REMEDY = "Choose another folder, or replace it with --force."
 _UNSET_IN_FORMAT_1 = {"automatic_words", "generate_pronunciations"}
@@ -26,6 +29,14 @@ def same_material(first: CaseFile, second: CaseFile) -> bool:
         for each in (first.recordings, second.recordings)
     )
     return one == other
+
+
+def was_opened_from(archive: Path, folder: Path) -> bool:
+    """Whether the folder's case is the one that was started from this disclosure."""
+    with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(archive) as packed:
+        kept = {name: zlib.crc32((folder / DISCLOSED / name).read_bytes()) for name in (CASE_FILE, RESULT)}
+        return (folder / CASE_FILE).exists() and all(kept[name] == packed.getinfo(name).CRC for name in kept)
+    return False
 
 
 def earlier_case(folder: Path, *, force: bool) -> CaseFile | None:
@@ -61,7 +72,8 @@ def _has_history(file: CaseFile) -> bool:
 
 
 def _objection(file: CaseFile, earlier: CaseFile, folder: Path) -> str:
-    if others := [each.audio.name for each in earlier.recordings if each.audio.sha256 not in audio_of(file)]:
+    others = [each.audio.name for each in earlier.recordings if each.audio.sha256 not in audio_of(file)]
+    if others and not (_is_untouched_demo(file) and _is_untouched_demo(earlier)):
         return f"the case of another recording is there ({', '.join(others)})"
     for evidence in earlier.evidence():
         path = folder / EVIDENCE / evidence.stored_name
@@ -70,6 +82,13 @@ def _objection(file: CaseFile, earlier: CaseFile, folder: Path) -> str:
     if earlier.edited and (_edited_by_hand(folder) or _drops_work(file, earlier)):
         return "an edited case is there, with work that this run would lose. To go on with it, analyse that folder"
     return ""
+
+
+def _is_untouched_demo(file: CaseFile) -> bool:
+    """The demo of one version may follow that of another, on a different one of the product's own recordings."""
+    if not file.details.marking or file.edited or file.details.opinion:
+        return False
+    return audio_of(file) <= {sha256(each) for each in resource("demo").glob("*.ogg")}
 
 
 def _edited_by_hand(folder: Path) -> bool:

@@ -14,6 +14,7 @@ from forensic_l1.case.file import Anchor, Correction, case_bytes, read_case_file
 from forensic_l1.case.folder import open_case
 from forensic_l1.case.layout import case_lock
 from forensic_l1.reference import store
+from forensic_l1.workflows.outputs import claim_case
 from forensic_l1.workflows.recognition import belongs_to_its_case
 
 ASKED = {"h1": "english", "h2": "spanish", "systems": "cues"}
@@ -170,6 +171,20 @@ def test_one_case_does_not_replace_anothers_opinion(out, tmp_path, refused):
     second = shutil.copytree(out, tmp_path / "second")
     edit_as_the_window_does(out, details=stored_case(out).details.model_copy(update={"opinion": "A later opinion"}))
     refused(second, out, "edited case")
+
+
+def test_the_demo_follows_a_demo_of_another_recording(recording, tmp_path):
+    analyse(recording, tmp_path / "out", report=False, details={"marking": api.DEMO_MARKING}, **ASKED)
+    (tmp_path / "out" / ".forensic-l1.receipt").unlink()
+    with claim_case(tmp_path / "out", api.demo_case()) as claimed:
+        assert claimed.case.file.recordings[0].audio.name == "interview.ogg"
+
+
+def test_a_disclosure_can_be_asked_a_second_question_in_its_folder(out, tmp_path, command):
+    assert command("disclose", out, "--out", tmp_path / "d.zip")[0] == 0
+    for h2 in ("korean", "dutch"):
+        analyse(tmp_path / "d.zip", tmp_path / "theirs", h1="english", h2=h2, report=False)
+    assert ["korean" in each.text for each in stored_case(tmp_path / "theirs").log[-2:]] == [True, False]
 
 
 def test_outputs_with_no_receipt_are_known_by_their_content(out, recording):

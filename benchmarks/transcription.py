@@ -1,6 +1,6 @@
 """Automatic words, the check that speech is English, and the search for copies.
 
-    python benchmarks/transcription.py [PART ...] [--tuning] [--cache FOLDER]
+    python benchmarks/transcription.py [PART ...] [--tuning] [--every N] [--cache FOLDER]
 
 Thresholds were set on every second speaker, sentence, room and noise. The figures come from the others, unless
 `--tuning` is given. All parts together take about 20 minutes of one core.
@@ -9,18 +9,17 @@ Thresholds were set on every second speaker, sentence, room and noise. The figur
 import argparse
 import os
 import pickle
-import re
 import resource
 import subprocess
 import sys
 import time
 from difflib import SequenceMatcher
 from functools import cache
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import textgrid
 from common import DATA, print_table, require_data
 from scipy import signal
 
@@ -40,12 +39,17 @@ ROOM_SNR_DB = 15
 LANGUAGES = {"de": "German", "es": "Spanish", "fr": "French", "pt": "Portuguese"}
 ALSO_TUNED_ON = {"BWC", "so0120", "so0482", "thai1", "thai2", "somali1", "amharic1", "amharic3", "nepali1", "bengali1"}
 ALSO_TUNED_ON |= {"mongolian1", "khmer1"}
-options = argparse.Namespace(tuning=False, cache=None)
+options = argparse.Namespace(tuning=False, every=1, cache=None)
 
 
 def half(folder, pattern="*.ogg"):
     paths = sorted((DATA / folder).glob(pattern))
     return [path for n, path in enumerate(paths) if (n % 2 == 0 or path.stem in ALSO_TUNED_ON) == options.tuning]
+
+
+def numbered(items):
+    """Those that `--every` leaves, each with the number that chooses its channel."""
+    return list(enumerate(items))[:: options.every]
 
 
 def late_learners(count):
@@ -78,11 +82,12 @@ def tracked(samples):
     return tracks, detect_speech(tracks, np.ones(len(tracks.mel), bool))
 
 
-def hear(samples, *, threads=1, fresh=False):
+def hear(samples, *, breaks=None, threads=1, fresh=False):
     """What is heard, the frames of speech, and those of them that are left as English."""
     _, speech = tracked(samples)
     settings = {"model": model(), "threads": threads, "cache": None if fresh else options.cache}
-    hearing = listen(samples, speech, np.zeros_like(speech), progress=lambda _: None, **settings)
+    breaks = np.zeros_like(speech) if breaks is None else breaks[: len(speech)]
+    hearing = listen(samples, speech, breaks, progress=lambda _: None, **settings)
     spans = np.array([(each.start_s, each.end_s) for each in hearing.not_english]).reshape(-1, 2)
     return hearing, speech, speech & ~frames_within(*spans.T, len(speech))
 
@@ -114,7 +119,7 @@ def accents():
     print_table(
         LEFT_HEADER,
         (
-            left_row(f"{name}, {channel}", (through(read(path, seconds), channel, n) for n, path in enumerate(paths)))
+            left_row(f"{name}, {channel}", (through(read(path, seconds), channel, n) for n, path in numbered(paths)))
             for name, paths, seconds, channels in groups
             for channel in channels
         ),
@@ -124,9 +129,10 @@ def accents():
 def foreign():
     paths = half("not-english")
     joined = [np.concatenate([read(path) for path in paths if f"-{code}-" in path.name]) for code in LANGUAGES]
+    paths = [path for _, path in numbered(paths)]
     rows = [left_row("Sentences singly", map(read, paths))]
     for channel in CHANNELS:
-        recordings = (through(samples[: 20 * RATE_HZ], channel, n) for n, samples in enumerate(joined))
+        recordings = (through(samples[: 20 * RATE_HZ], channel, n) for n, samples in numbered(joined))
         rows.append(left_row(f"Joined by language, {channel}", recordings))
     print_table(LEFT_HEADER, rows)
     named = [
@@ -168,11 +174,13 @@ def splices():
     rows = []
     for first, (name, seconds, pause_s) in enumerate((("6 s between pauses", 6, 0.5), ("3 s with no pause", 3, 0))):
         counts = np.zeros(4)
-        for number, (pair, channel) in enumerate(zip(pairs[first::2], cycle(CHANNELS))):
+        chosen = numbered(pairs[first::2])
+        for number, pair in chosen:
+            channel = CHANNELS[(number + number // 3) % 3]
             samples, is_foreign = splice(*pair, seconds, pause_s)
             _, speech, left = hear(through(samples, channel, number))
             counts += [(frames & kind).sum() for kind in (is_foreign, ~is_foreign) for frames in (left, speech)]
-        rows.append((name, number + 1, f"{1 - counts[0] / counts[1]:.1%}", f"{counts[2] / counts[3]:.1%}"))
+        rows.append((name, len(chosen), f"{1 - counts[0] / counts[1]:.1%}", f"{counts[2] / counts[3]:.1%}"))
     print_table(("Spliced in, over all channels", "Recordings", "Foreign removed", "English kept"), rows)
 
 
@@ -196,7 +204,7 @@ def words():
     rows = []
     for folder in ("sentences", "long-readings"):
         errors, lengths, unsure, wrong = [], [], [], []
-        for path in half(folder):
+        for _, path in numbered(half(folder)):
             heard, marks = zip(*marked_words(hear(read(path, EXCERPT_S))[0]))
             truth = spell_out(path.with_suffix(".txt").read_text())
             distances = edit_distances(heard, truth)
@@ -215,6 +223,27 @@ def words():
     print_table(("Material", "Speakers", "Words", *rates), rows)
 
 
+def turns():
+    """Fluent readings are chopped into turns of one to six words, with no pause to show where each ends."""
+    placed = []
+    for path in half("archive")[::110]:
+        samples = read(path, EXCERPT_S)
+        tier = textgrid.TextGrid.fromFile(path.with_suffix(".TextGrid")).getFirst("utt - words")
+        said = [word for word in tier if word.mark and word.maxTime < EXCERPT_S]
+        lengths = np.random.default_rng(0).integers(1, 7, len(said))
+        # The two words after each turn become another voice's.
+        turn_of = np.concatenate([[number] * length + [-1, -1] for number, length in enumerate(lengths)])
+        others = np.array([(word.minTime, word.maxTime) for word, turn in zip(said, turn_of) if turn < 0])
+        own = [word for word, turn in zip(said, turn_of) if turn >= 0]
+        hearing, _, _ = hear(samples, breaks=frames_within(*others.T, len(samples) // HOP))
+        heard = [(word, each) for each in hearing.utterances for word in spell_out(each.text)]
+        matcher = SequenceMatcher(None, [word.mark for word in own], [word for word, _ in heard], autojunk=False)
+        for block in matcher.get_matching_blocks():
+            for word, (_, each) in zip(own[block.a :][: block.size], heard[block.b :]):
+                placed.append(each.start_s < (word.minTime + word.maxTime) / 2 < each.end_s)
+    print(f"\nIn short turns, {sum(placed)} of {len(placed)} recognised words are given to the turn that holds them.")
+
+
 def copies():
     paths = half("archive")[1::12]
     rows = []
@@ -223,7 +252,6 @@ def copies():
             shares = []
             for number, path in enumerate(paths):
                 once = trimmed(read(path))[: int(length_s * RATE_HZ)]
-                # A room comes before the copying, and its noise and any codec may come after.
                 looped = np.tile(once, times)
                 tracks, speech = tracked(through(looped, channel, number))
                 later = slice(len(once) // HOP, None)
@@ -258,7 +286,7 @@ def speed():
 
 
 def isa_sample():
-    paths = [*half("sentences")[:3], *half("long-readings")[:3]]
+    paths = [*half("sentences")[:2], *half("long-readings")[:2]]
     return [marked_words(hear(read(path, 12), fresh=True)[0]) for path in paths]
 
 
@@ -273,13 +301,14 @@ def isa():
     print(f"\nWith generic instructions, {changed} of {sum(len(own) for own, _ in texts)} words differ.")
 
 
-PARTS = {part.__name__: part for part in (speed, accents, words, foreign, backwards, splices, copies, isa)}
+PARTS = {part.__name__: part for part in (speed, accents, words, foreign, backwards, splices, turns, copies, isa)}
 
 if __name__ == "__main__":
     require_data()
-    parser = argparse.ArgumentParser(description=re.split(r"\n\n", __doc__)[0])
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth recording, to be quicker")
     parser.add_argument("--cache", type=Path, help="keep what is heard, so that a run can be resumed")
     options = parser.parse_args()
     for name in options.parts or PARTS:

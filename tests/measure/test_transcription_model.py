@@ -128,10 +128,12 @@ def test_a_failed_conversion_keeps_the_installed_model(models, copied, monkeypat
     assert (installed / "model.bin").read_bytes() == FILES[model.WEIGHTS]
 
 
-def test_a_damaged_model_gets_a_message(tmp_path):
-    (tmp_path / "model.bin").write_bytes(b"\6\0\0\0")
+def test_a_damaged_model_gets_a_message(models, copied):
+    installed = MODEL.install(copied)
+    model.verify(installed)
+    (installed / "model.bin").write_bytes(FILES[model.WEIGHTS][::-1])
     with pytest.raises(InputError, match="damaged"):
-        Whisper(tmp_path, workers=1)
+        Whisper(installed, workers=1)
 
 
 def test_naming_the_model_imports_nothing_heavy():

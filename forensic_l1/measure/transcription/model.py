@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from forensic_l1.errors import InputError
@@ -19,7 +19,9 @@ SOURCES = {
 """The SHA-256 of each file that the model is made from."""
 _DOWNLOAD_MB = 970
 _FOLDER = "whisper-small-int8"
-_FILES = ("model.bin", "config.json", "vocabulary.json")
+_MADE = ("model.bin", "config.json", "vocabulary.json")
+_CHECKSUMS = "checksums.txt"
+"""Of the files as they were made. They vary with CTranslate2's version, so they cannot be pinned."""
 _BLOCK_BYTES = 2**20
 _TIMEOUT_S = 60
 
@@ -31,7 +33,21 @@ def _home() -> Path:
 
 
 def find() -> Path | None:
-    return _home() if all((_home() / name).is_file() for name in _FILES) else None
+    return _home() if all((_home() / name).is_file() for name in (*_MADE, _CHECKSUMS)) else None
+
+
+def verify(folder: Path) -> None:
+    """A damaged weight would load without complaint, and give wrong words."""
+    with suppress(OSError):
+        if (folder / _CHECKSUMS).read_bytes() == _checksums(folder):
+            return
+    raise InputError(f"{folder}: the transcriber's model is damaged. Delete this folder and fetch the model again.")
+
+
+def _checksums(folder: Path) -> bytes:
+    from forensic_l1.storage import sha256
+
+    return "".join(f"{sha256(folder / name)}  {name}\n" for name in _MADE).encode()
 
 
 def install(folder: Path) -> Path:
@@ -121,6 +137,7 @@ def _keep(source: Path) -> Path:
     scratch.mkdir()
     try:
         convert(source, scratch)
+        (scratch / _CHECKSUMS).write_bytes(_checksums(scratch))
         shutil.rmtree(_home(), ignore_errors=True)
         scratch.rename(_home())
     finally:

@@ -12,8 +12,8 @@ from pathlib import Path
 import ctranslate2
 import numpy as np
 
-from forensic_l1.errors import InputError
 from forensic_l1.measure.extractors.encoder import log_mel
+from forensic_l1.measure.transcription.model import verify
 from forensic_l1.storage import Array
 
 ENGLISH = "en"
@@ -48,13 +48,11 @@ class Placed:
 
 class Whisper:
     def __init__(self, folder: Path, *, workers: int) -> None:
-        try:
-            self._loaded = ctranslate2.models.Whisper(
-                str(folder), compute_type="int8", inter_threads=workers, intra_threads=1
-            )
-            self._vocabulary = json.loads((folder / "vocabulary.json").read_bytes())
-        except (RuntimeError, ValueError, OSError) as error:
-            raise InputError(f"{folder}: the transcriber's model is damaged. Delete it and fetch it again.") from error
+        verify(folder)
+        self._loaded = ctranslate2.models.Whisper(
+            str(folder), compute_type="int8", inter_threads=workers, intra_threads=1
+        )
+        self._vocabulary = json.loads((folder / "vocabulary.json").read_bytes())
         self._ids = {token: number for number, token in enumerate(self._vocabulary)}
         self._end = self._ids["<|endoftext|>"]
         self._stopped = False

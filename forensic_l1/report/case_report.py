@@ -211,7 +211,9 @@ class _Report:
         yield figures.captioned(
             vowel_figures.vowel_means(groups, questioned),
             "The mean of each of the questioned speaker's monophthongs, joined by a line to the mean of each "
-            "population. A shorter line is a closer match." + later * bool(self.result.corrected_scores),
+            "population that has that vowel. A shorter line is a closer match."
+            + later
+            * bool(self.result.corrected_scores),
         )
         yield figures.captioned(
             vowel_figures.vowel_spreads(groups, questioned),

@@ -117,7 +117,7 @@ def _corrections(file: CaseFile, result: Result, questioned: Sequence[Questioned
     yield Heading(text="Corrections", level=2)
     if file.corrections:
         rows = [
-            (without_others_words(wording.correction(each), questioned), each.reason, _status(each, result))
+            (without_others_words(each.describe(), questioned), each.reason, _status(each, result))
             for each in file.corrections
         ]
         caption = "The counts of tokens above include the later changes, which the result ignores."
@@ -145,7 +145,7 @@ def transcripts(questioned: Sequence[Questioned]) -> Iterator[Block]:
     if spoken:
         yield Heading(text="Appendix: the questioned speaker's words")
     for each, lines in spoken:
-        text = f"{each.recording.audio.name}. {_source(each)} Other speakers' words are not shown"
+        text = f"{each.recording.audio.name}. {_source(each)} Words that were put down to another speaker are not shown"
         text += ", nor any outside the chosen ranges." if each.recording.ranges_s else "."
         if any("(?)" in words for _, words in lines):
             text += " A word followed by (?) is unsure."

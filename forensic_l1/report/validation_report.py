@@ -83,8 +83,8 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
         text=(
             f"On {best.speakers} speakers of the listed L1s, the combined evidence has an unweighted average recall "
             f"(UAR) of {percent(best.uar)} and a Cllr of {best.cllr:.2f} bits, where a useless system has "
-            f"{best.useless_cllr:.2f}. The hardest pair is {_pair_name(worst)}, with a pairwise Cllr of "
-            f"{worst.cllr:.2f}."
+            f"{best.useless_cllr:.2f}. The hardest pair of them is {_pair_name(worst)}, with a pairwise Cllr "
+            f"of {worst.cllr:.2f}."
         ),
         style="lead",
     )

@@ -131,7 +131,7 @@ def without_others_words(text: str, questioned: Sequence[Questioned]) -> str:
 def whose_voice(questioned: Sequence[Questioned], *, analysed: bool) -> str:
     """For page one: whose voice it is, how that was settled, and how much of it was analysed."""
     if not questioned:
-        return "The audio was not disclosed. The result rests on the disclosed scores, and on the choices behind them."
+        return "Whichever was chosen when the disclosed scores were made. The audio was not disclosed."
     if len(questioned) == 1:
         return _described(questioned[0], analysed=analysed)
     if len(questioned) <= _DESCRIBED_SINGLY:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from forensic_l1.case.file import CaseFile, Correction
+from forensic_l1.case.file import CaseFile
 from forensic_l1.case.log import RESULT_SEEN, record_run
 from forensic_l1.case.result import NO_CONCLUSION, Conclusion, Driver, RecordingResult, Result
 from forensic_l1.evidence.metrics import highest_rate
@@ -28,14 +28,6 @@ _PLAIN_TITLES = {
     "automatic": "Automatic comparisons",
     "gmm": "Overall sound",
     "encoder": "Neural network",
-}
-_CHANGES = {
-    "start_s": "start moved to {} s",
-    "end_s": "end moved to {} s",
-    "ceiling_hz": "formant ceiling set to {} Hz",
-    "f1_hz": "F1 set to {} Hz",
-    "f2_hz": "F2 set to {} Hz",
-    "f3_hz": "F3 set to {} Hz",
 }
 
 
@@ -253,6 +245,8 @@ def _doubts_from_the_material(result: Result) -> Iterator[str]:
     def place(affected: list[RecordingResult]) -> str:
         return "" if len(result.recordings) == 1 else f" in {listed([each.name for each in affected])}"
 
+    if not result.recordings:
+        yield "The audio was not disclosed, so nothing here could check the voice or the words behind these scores."
     if unchecked := [each for each in result.recordings if not each.voice or each.voice.identified_by == "unchecked"]:
         yield (
             f"The speech{place(unchecked)} was not checked for a second voice. If another person's speech was "
@@ -302,20 +296,19 @@ def _untested_speech(meta: Meta) -> str:
     )
 
 
-def correction(made: Correction) -> str:
-    changes = [_CHANGES[name].format(f"{round(value, 3):.10g}") for name, value in made.values.items()]
-    return f"{made.token}: {', '.join(changes) or 'excluded'}"
-
-
 def log_entry(text: str) -> str:
-    """A line of a case's log, which stores corrections and questions under their names in the case file."""
+    """A line of a case's log, which names systems as commands do, and in format 1 named a token's columns too."""
     if text.startswith(RESULT_SEEN) and text.count("; ") >= 2:
         question, systems, outcome = text.split("; ", 2)
         question = re.sub(rf"(?i)H2 {REST}$", "H2 another language", question)
         titles = [title_of(name) if name in {*SYSTEMS, *FUSION_TITLES} else name for name in systems.split(", ")]
         return "; ".join((question, ", ".join(titles), outcome))
-    change = rf"(?<=[:,] )({'|'.join(_CHANGES)}) set to (\d+(?:\.\d+)?)"
-    return re.sub(change, lambda match: _CHANGES[match[1]].format(match[2]), text)
+    return re.sub(r"(?<=[:,] )(start|end|ceiling|f[123])_(s|hz) set to (\d+(?:\.\d+)?)", _column_in_words, text)
+
+
+def _column_in_words(match: re.Match[str]) -> str:
+    name, unit, value = match.groups()
+    return f"{name} moved to {value} s" if unit == "s" else f"{name.replace('f', 'F')} set to {value} Hz"
 
 
 def driver_sentence(driver: Driver, sides: tuple[str, str]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from forensic_l1.analysis.examination import analyse_case
-from forensic_l1.analysis.measuring import gather_toolkit, wanted_extractors
+from forensic_l1.analysis.models import fetch_ahead
 from forensic_l1.building.corpus import read_corpus
 from forensic_l1.case.folder import new_case
 from forensic_l1.case.result import Result
@@ -44,7 +44,10 @@ def _analyse(reference: Path, systems: tuple[str, ...], files: list[Path]) -> Re
     if not files:
         return "No recording has this speaker's name."
     try:
-        result = analyse_case(new_case(files).with_reference(reference).changed(systems=systems), threads=1).result
+        case = new_case(files).with_reference(reference)
+        # The speaker table vouches that each recording is one person's.
+        recordings = tuple(each.model_copy(update={"one_voice": True}) for each in case.file.recordings)
+        result = analyse_case(case.changed(systems=systems, recordings=recordings), threads=1).result
     except InputError as error:
         return str(error)
     return result if result.status == "ok" else " ".join(result.reasons)
@@ -59,7 +62,7 @@ def test_corpus(
     progress: Progress = no_progress,
 ) -> Test:
     table = read_corpus(folders, where=where)
-    gather_toolkit(wanted_extractors(reference, tuple(systems)), progress=progress)
+    fetch_ahead(reference, tuple(systems), progress)
     outcomes = list(spread(partial(_analyse, reference.path, tuple(systems)), list(table.files), "Analysing", progress))
     l1s = [l1 for l1 in reference.meta.l1s if l1 != OTHER]
     speakers = [_tested(name, l1, outcome, l1s) for name, l1, outcome in zip(table.speaker, table.language, outcomes)]

@@ -18,14 +18,16 @@ from forensic_l1.case.result import NO_CONCLUSION, Result, Rival
 from forensic_l1.inputs.turns import Identification
 from forensic_l1.measure.phones import OUTSIDE
 from forensic_l1.reference.fusion import Counts
-from forensic_l1.reference.store import load_reference
+from forensic_l1.reference.store import Reference, bundled_path, load_reference
 from forensic_l1.report import grids, material, wording
 from forensic_l1.report.case_report import case_document
 from forensic_l1.report.document import load_document
 from forensic_l1.report.html import render_html
 from forensic_l1.report.laboratory import Laboratory
 from forensic_l1.report.pdf import render_pdf
+from forensic_l1.report.validation_report import validation_blocks
 from forensic_l1.report.voices import questioned_in, whose_voice
+from forensic_l1.validation.held_out import validate_reference
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1" / "case"
 
@@ -120,7 +122,7 @@ def test_page_one_has_no_jargon_and_the_report_no_name_from_the_code(make):
         text for each in page if each.kind == "figure" for text in re.findall(r">([^<>]+)</text", each.svg)
     )
     assert not re.findall(r"\b(?:MVKD|ACCDIST|GMM|Cllr|L1s?|LR|log LR|log like\w+|tokens?)\b", text_of(page) + drawn)
-    assert not re.findall(r"\b(?:\w+_\w+|rest|gmm|accdist|textgrid)\b", text_of(document.blocks))
+    assert not re.findall(r"\b(?:\w+_\w+|rest|gmm|accdist|textgrid|vowel paper)\b", text_of(document.blocks))
 
 
 @pytest.mark.parametrize("how", get_args(Identification))
@@ -148,6 +150,7 @@ def test_many_recordings_are_summed_up_and_withheld_audio_is_admitted():
     assert "same person" in whose_voice([one] * 2, analysed=True)
     withheld = Example(demo().file, demo().with_result(recordings=[], word_overlap=0.0).result, demo().tokens[:0])
     said = text_of(withheld.document().blocks)
+    assert "not disclosed" in withheld.cautions()[-2]
     assert "audio was not disclosed" in said and "0% of" not in said.replace("80% of", "")
 
 
@@ -214,9 +217,11 @@ def test_corrections_are_worded_for_a_reader_and_lost_ones_are_marked():
     moved = plain().correction(3, values={"end_s": 1234.567, "f1_hz": 500})
     lost = plain().correction(9)
     example = plain().with_file(corrections=(moved, lost)).with_result(lost_corrections=[lost.describe()])
-    assert wording.correction(moved).endswith(": end moved to 1234.567 s, F1 set to 500 Hz")
-    assert wording.log_entry("Corrected /i/ at 1.00 s: end_s set to 1.2 (why)").endswith("end moved to 1.2 s (why)")
-    assert re.search(r"500 Hz why made before.*excluded why NOT APPLIED", record(example))
+    stored = "Corrected /i/ at 1.00 s: end_s set to 1.2, f1_hz set to 500 (why)"
+    assert wording.log_entry(stored).endswith(": end moved to 1.2 s, F1 set to 500 Hz (why)")
+    assert re.search(
+        r"end moved to 1234.567 s, F1 set to 500 Hz why made before.*excluded why NOT APPLIED", record(example)
+    )
     assert record(example).count("NOT APPLIED") == 1
 
 
@@ -242,6 +247,18 @@ def test_a_square_table_of_27_l1s_is_cut_into_parts_with_distinct_headings():
     first, second = grids.square(l1s, cells, [[0.0] * 27] * 27)
     assert [a[1:] + b[1:] for a, b in zip(first.rows, second.rows)] == cells
     assert len(set(first.header + second.header) - {""}) == 27 and len(first.header) == 15
+
+
+def test_the_validation_report_says_what_was_met_in_training_and_what_noise_is_accepted():
+    reference = Reference(bundled_path())
+    wanted = ("clean-textgrid-same-whole", "call-textgrid-other-half")
+    conditions = [each for each in reference.meta.conditions if each.key in wanted]
+    reference.meta = reference.meta.model_copy(update={"conditions": conditions})
+    validation = validate_reference(reference, systems=["vowels"])
+    said = text_of(validation_blocks(validation, reference, ["vowels"]))
+    assert "background models were fitted on speakers who between them meet every kind" in said
+    assert f"{reference.meta.least_snr_db['clean']:.0f} dB for 'clean'" in said and "it is weighted" in said
+    assert not re.findall(r"\b(?:\w+_\w+|textgrid|vowel paper)\b", said)
 
 
 def test_what_the_first_release_stored_still_renders():

@@ -1,5 +1,6 @@
 """One writer at a time in a folder. The operating system releases the lock of a process that dies."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -41,10 +42,13 @@ def locked(folder: Path, *, only: str = "") -> Iterator[None]:
         yield
     finally:
         # Removing the file while it is held is safe, since filelock does not accept a lock on a removed file.
-        # Windows refuses, and there filelock removes it on release.
         with suppress(OSError):
             path.unlink()
         lock.release()
+        # Windows removes only a file that nobody has open, so there it is safe afterwards.
+        if os.name == "nt":
+            with suppress(OSError):
+                path.unlink()
         with suppress(OSError):
             for each in made:
                 each.rmdir()

@@ -111,6 +111,9 @@ def _merged(file: CaseFile, earlier: CaseFile) -> CaseFile:
     log = (*earlier.log, *(entry for entry in file.log if entry not in earlier.log))
     work = earlier.model_copy(update={"log": log, "results_seen": earlier.results_seen or file.results_seen})
     work = with_details(work, {name: text for name, text in file.details if text})
+    # Format 1 had no say in how words are found, so the same material today is no choice of the analyst's.
+    if same_material(file, earlier) and not any(each.generate_pronunciations for each in earlier.recordings):
+        work = work.model_copy(update={"recordings": file.recordings})
     if not _has_history(file):
         work = with_material(work, file.recordings, file.reference)
     kept = {

@@ -52,11 +52,11 @@ def place(
     marks = {"unsure": unsure[word_index], "generated": placed.generated}
     tokens = tokens.assign(**{name: marked for name, marked in marks.items() if marked.any()})
     if pronouncer.generate:
-        tokens = tokens.assign(excluded=tokens.excluded.mask(_foreign(words, pronouncer)[word_index], NOT_ENGLISH))
+        tokens = tokens.assign(excluded=tokens.excluded.mask(foreign_words(words, pronouncer)[word_index], NOT_ENGLISH))
     return replace(placed, tokens=tokens)
 
 
-def _foreign(words: Sequence[str], pronouncer: Pronouncer) -> Array:
+def foreign_words(words: Sequence[str], pronouncer: Pronouncer) -> Array:
     """Mark the runs of words that the dictionary mostly lacks: English pronunciations for them would be false."""
     unknown = np.array([not pronouncer.listed(word) for word in words], int)
     in_run = ndimage.convolve1d(unknown, np.ones(_RUN_WORDS, int), mode="constant") >= _UNKNOWN_IN_A_FOREIGN_RUN

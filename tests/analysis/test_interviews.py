@@ -117,7 +117,10 @@ def test_a_transcripts_labels_name_the_speakers(case, choice):
         Examination(case(labelled()))
     analysis = analyse_case(case(labelled(), **choice))
     assert_only_the_answers(analysis.tokens)
-    assert (analysis.result.recordings[0].voice.name, analysis.result.recordings[0].automatic_words) == ("Witness", False)
+    assert (analysis.result.recordings[0].voice.name, analysis.result.recordings[0].automatic_words) == (
+        "Witness",
+        False,
+    )
 
 
 def test_both_voices_words_with_no_labels_are_shared_out_by_listening(case):
@@ -165,7 +168,9 @@ def test_editing_one_turn_aligns_only_that_turn_again(case, monkeypatch):
     )
     aligned, force = [], aligner.force
     monkeypatch.setattr(aligner, "force", lambda *a, **k: aligned.append(a[1]) or force(*a, **k))
-    monkeypatch.setattr(transcription, "listen", lambda *_, **__: pytest.fail("it was transcribed again"), raising=False)
+    monkeypatch.setattr(
+        transcription, "listen", lambda *_, **__: pytest.fail("it was transcribed again"), raising=False
+    )
     tokens = analyse_case(case(speaker="Voice 2", turns=edited), threads=1).tokens
     assert "toffee" in set(tokens.word)
     assert aligned and all("toffee" in words for words in aligned)

@@ -11,13 +11,12 @@ from forensic_l1.analysis.scores import Scored
 from forensic_l1.case.file import SpokenTurn
 from forensic_l1.case.result import Provenance, RecordingResult, Result, Stretch, Voice
 from forensic_l1.inputs.phones import SOUNDS
-from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S
 from forensic_l1.measure.extractors.acoustics import ACOUSTICS
 from forensic_l1.measure.features import Features, Toolkit
 from forensic_l1.measure.pretrained import Model
 from forensic_l1.measure.selection import Selection
 from forensic_l1.measure.turns.from_text import with_words, words_of
-from forensic_l1.measure.turns.record import ONLY_VOICE, seconds_by_voice
+from forensic_l1.measure.turns.record import ONLY_VOICE, seconds_by_voice, spans_in
 from forensic_l1.reference.store import Reference
 from forensic_l1.systems.base import System
 
@@ -125,16 +124,16 @@ def _voice(selection: Selection) -> Voice:
 
 def _turns(features: Features) -> list[SpokenTurn]:
     """A result goes to the court, so it holds no words but those of the questioned speech."""
-    turns = features.selection.turns
-    recorded = []
+    turns, placed = features.selection.turns, words_of(features.phones.heard)
+    ranges_s, recorded = spans_in(turns.in_ranges), []
     for turn in features.all_turns():
-        inside = turns.in_ranges[round(turn.start_s * FRAMES_PER_S) : round(turn.end_s * FRAMES_PER_S)]
-        if not inside.any():
-            continue
         if turn.voice != turns.voice:
             turn = replace(turn, text=None, automatic=False)
-        elif turn.text and not inside.all():
-            (placed,) = with_words([turn], words_of(features.phones.heard))
-            turn = replace(turn, text=placed.text)
-        recorded.append(SpokenTurn(**asdict(turn)))
+        for start_s, end_s in ranges_s:
+            part = replace(turn, start_s=max(turn.start_s, start_s), end_s=min(turn.end_s, end_s))
+            if part.end_s <= part.start_s:
+                continue
+            if part != turn and turn.text:
+                part = replace(part, text=with_words([part], placed)[0].text)
+            recorded.append(SpokenTurn(**asdict(part)))
     return recorded

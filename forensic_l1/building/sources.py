@@ -13,7 +13,7 @@ from forensic_l1.inputs.files import companion, companion_transcript
 from forensic_l1.inputs.textgrids import Alignment
 from forensic_l1.inputs.turns import Utterance, speakers_of
 from forensic_l1.measure.acoustics import tokens, tracks
-from forensic_l1.measure.alignment import aligner
+from forensic_l1.measure.alignment import aligner, placing
 from forensic_l1.measure.alignment.fit import MISFIT
 from forensic_l1.measure.exhibit import Choices, Exhibit, Grid, NamedFile, Text, read_exhibit, read_text_file
 from forensic_l1.measure.phones import COLUMNS, PhoneSource
@@ -58,7 +58,9 @@ class Source:
 
 def source_key(files: tuple[Path, ...]) -> str:
     texts = filter(None, map(_text_beside, files))
-    return content_key(*map(sha256, [*files, *texts]), VERSION, tracks.VERSION, tokens.VERSION, aligner.VERSION)
+    return content_key(
+        *map(sha256, [*files, *texts]), VERSION, tracks.VERSION, tokens.VERSION, aligner.VERSION, placing.VERSION
+    )
 
 
 def _text_beside(file: Path) -> Path | None:

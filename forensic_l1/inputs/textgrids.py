@@ -57,11 +57,6 @@ def list_speakers(path: Path, *, name: str | None = None) -> list[str]:
     return list(_phone_tiers(read_tiers(path, name or path.name)))
 
 
-def has_phones(path: Path, *, name: str | None = None) -> bool:
-    """A TextGrid without phones can still be read as a transcript."""
-    return bool(_phone_tiers(read_tiers(path, name or path.name)))
-
-
 def read_textgrid(path: Path, *, speaker: str | None = None, name: str | None = None) -> Alignment:
     name = name or path.name
     tiers = read_tiers(path, name)

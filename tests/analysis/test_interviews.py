@@ -15,7 +15,7 @@ from forensic_l1.errors import ChoiceNeeded, InputError
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
 from forensic_l1.inputs.textgrids import list_speakers, read_textgrid, write_textgrid
 from forensic_l1.measure import transcription, voices
-from forensic_l1.measure.alignment import aligner
+from forensic_l1.measure.alignment import placing
 from forensic_l1.measure.pretrained import Model
 from forensic_l1.storage import resource
 
@@ -123,6 +123,13 @@ def test_a_transcripts_labels_name_the_speakers(case, choice):
     )
 
 
+def test_a_speaker_whose_turns_hold_two_voices_needs_a_second_choice(case):
+    text = f"Officer: {SAID[0]}\nWitness: {' '.join(SAID[1:])}"
+    with pytest.raises(ChoiceNeeded, match="'Witness / Voice 1' speaks for .* 'Witness / Voice 2' speaks for"):
+        Examination(case(text, speaker="Witness"))
+    assert_only_the_answers(analyse_case(case(text, speaker="Witness / Voice 1")).tokens)
+
+
 def test_both_voices_words_with_no_labels_are_shared_out_by_listening(case):
     with pytest.raises(ChoiceNeeded, match="several voices were found"):
         Examination(case(" ".join(SAID)))
@@ -166,14 +173,16 @@ def test_editing_one_turn_aligns_only_that_turn_again(case, monkeypatch):
         else each
         for each in turns
     )
-    aligned, force = [], aligner.force
-    monkeypatch.setattr(aligner, "force", lambda *a, **k: aligned.append(a[1]) or force(*a, **k))
+    aligned, align = [], placing.align_passage
+    monkeypatch.setattr(
+        placing, "align_passage", lambda passage, *rest: aligned.append(passage) or align(passage, *rest)
+    )
     monkeypatch.setattr(
         transcription, "listen", lambda *_, **__: pytest.fail("it was transcribed again"), raising=False
     )
     tokens = analyse_case(case(speaker="Voice 2", turns=edited), threads=1).tokens
     assert "toffee" in set(tokens.word)
-    assert aligned and all("toffee" in words for words in aligned)
+    assert [any(each.spelling == "toffee" for each in passage.entries) for passage in aligned] == [True]
 
 
 def test_edited_turns_never_pass_to_another_voice(case):

@@ -8,7 +8,6 @@ import synth
 from forensic_l1 import analyse
 from forensic_l1.building.build import Recipe, build_reference
 from forensic_l1.building.channels import degrade
-from forensic_l1.parallel import workers
 from forensic_l1.reference.store import Reference
 from forensic_l1.validation.held_out import validate_reference
 
@@ -30,8 +29,7 @@ def built(model, tmp_path_factory):
         folder / "speakers.csv", index=False
     )
     recipe = Recipe(["cues", "encoder"], channels=["call"], phones=["none"], min_speakers=8)
-    with workers(1):
-        build_reference([folder], folder / "varied.l1ref", recipe)
+    build_reference([folder], folder / "varied.l1ref", recipe)
     return Reference(folder / "varied.l1ref")
 
 

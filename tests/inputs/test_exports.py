@@ -7,7 +7,7 @@ from parselmouth.praat import call
 
 from forensic_l1.inputs.alignment import Interval, token_table
 from forensic_l1.inputs.exports import elan_bytes, textgrid_bytes
-from forensic_l1.inputs.textgrids import has_phones, list_speakers, read_textgrid
+from forensic_l1.inputs.textgrids import list_speakers, read_textgrid
 from forensic_l1.inputs.transcripts import read_transcript
 from forensic_l1.inputs.turns import Turn, Utterance
 
@@ -28,7 +28,7 @@ def test_a_textgrid_of_several_voices_opens_in_praat_and_reads_back(tmp_path):
     assert alignment.tokens.equals(TOKENS) and not alignment.notes
     assert alignment.turns == (Turn(0.5, 2, "Zoë"), Turn(1.8, 4, 'Bo "B"'))
     assert alignment.others_s == ((1.8, 4),), "a voice with no phones still overlaps"
-    assert has_phones(path) and list_speakers(path) == ["Zoë"]
+    assert list_speakers(path) == ["Zoë"]
     assert read_transcript(path) == UTTERANCES
 
 
@@ -46,7 +46,7 @@ def test_open_and_overlapping_turns_fit_on_a_tier(tmp_path):
     written = [Utterance("a", "", 0, 2), Utterance("b", "", 1, 3), Utterance("c", "", 4), Utterance("d", "", 6)]
     path.write_bytes(textgrid_bytes(written, {}, duration_s=9))
     assert read_transcript(path) == (Utterance("a b", "", 0, 3), Utterance("c", "", 4, 6), Utterance("d", "", 6, 9))
-    assert not has_phones(path)
+    assert list_speakers(path) == []
 
 
 VOICES = st.sampled_from(["Voice 1", "Notes", "phones", "A - B", "<&>", "王"])

@@ -1,5 +1,6 @@
 """Reading the analyst's choice of a voice, and asking for one."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -18,6 +19,16 @@ def named(voices: Sequence[str], typed: str | None) -> str | None:
         with suppress(ChoiceNeeded):
             return choose_speaker(voices, typed, name="")
     return None
+
+
+def joined_name(speaker: str, voice: str) -> str:
+    """Names one of several voices that were found in the turns of a transcript's speaker."""
+    return f"{speaker} / {voice}"
+
+
+def split_name(typed: str | None) -> tuple[str | None, str | None]:
+    parts = re.fullmatch(r"(.+?)\s*/\s*(voice\s*\d+)", typed or "", re.I)
+    return (parts[1], parts[2]) if parts else (typed, None)
 
 
 def speaking_at(turns: Sequence[Turn], at_s: float | None) -> str | None:

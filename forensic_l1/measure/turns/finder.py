@@ -15,7 +15,7 @@ from forensic_l1.measure.phones import ANOTHER_VOICE, blaming, excluding
 from forensic_l1.measure.placement import place
 from forensic_l1.measure.pretrained import Runtime
 from forensic_l1.measure.turns import from_text
-from forensic_l1.measure.turns.choosing import named, question, speaking_at
+from forensic_l1.measure.turns.choosing import joined_name, named, question, speaking_at, split_name
 from forensic_l1.measure.turns.from_textgrid import textgrid_turns
 from forensic_l1.measure.turns.record import ONLY_VOICE, Turns, frames_in, frames_of, seconds_by_voice
 from forensic_l1.storage import Array, content_key
@@ -41,9 +41,11 @@ class TurnFinder:
     def turns(self, choices: Choices | None = None, *, known_print: Array | None = None) -> Turns:
         """`known_print` is the questioned voice in another recording."""
         choices = choices or self.exhibit.choices
-        stated = self._stated(choices)
+        speaker, voice_within = split_name(choices.speaker)
+        stated = self._stated(replace(choices, speaker=speaker))
         if stated.question or choices.turns:
             return stated
+        choices = replace(choices, speaker=voice_within or _unused_name(stated, speaker))
         if choices.one_voice:
             return replace(stated, identified_by="stated") if stated.identified_by == "alone" else stated
         found = self._listen(stated.own)
@@ -134,7 +136,7 @@ class TurnFinder:
     def _unchecked(self, stated: Turns, choices: Choices) -> Turns:
         if stated.identified_by != "alone":
             return stated
-        if choices.voice_at_s is not None or _unused_name(stated, choices) is not None:
+        if choices.voice_at_s is not None or choices.speaker is not None:
             raise InputError(
                 f"{self.exhibit.file_name}: that speaker cannot be found without {voices.MODEL.title}, which is not "
                 "installed. Install it (forensic-l1 model install), or choose time ranges."
@@ -144,15 +146,17 @@ class TurnFinder:
     def _narrowed(self, stated: Turns, found: voices.Voices, choices: Choices, known_print: Array | None) -> Turns:
         """Keep, of the stated speaker's frames, those of one voice."""
         heard = tuple(Spoken(each.start_s, each.end_s, each.voice) for each in found.turns)
-        choices = replace(choices, speaker=_unused_name(stated, choices))
         if len(found.prints) <= 1:
             return self._alone(stated, heard, choices)
         choice = _chosen(heard, list(found.prints), choices)
-        if choice is None and choices.speaker is None and choices.voice_at_s is None:
+        time_is_unused = choices.voice_at_s is not None and stated.identified_by != "time"
+        if choice is None and choices.speaker is None and not time_is_unused:
             choice = self._inferred(stated, found, known_print)
         if choice is None:
             if stated.loose_text:
                 heard = from_text.with_words(heard, self._placed_words)
+            if stated.identified_by != "alone":
+                heard = tuple(replace(each, voice=joined_name(stated.voice, each.voice)) for each in heard)
             return replace(self._asking(heard, FOUND, choices), voices=found)
         voice, how = choice
         own = stated.own & frames_of((each for each in heard if each.voice == voice), len(stated.own))
@@ -213,10 +217,10 @@ def _chosen(turns: tuple[Spoken, ...], speakers: list[str], choices: Choices) ->
     return (speaker, "time") if speaker in speakers else None
 
 
-def _unused_name(stated: Turns, choices: Choices) -> str | None:
+def _unused_name(stated: Turns, typed: str | None) -> str | None:
     """The typed name, unless it is the stated speaker's. It may still be that of a voice which is found."""
     has_own_name = stated.voice != ONLY_VOICE or stated.identified_by == "name"
-    return None if has_own_name and named([stated.voice], choices.speaker) else choices.speaker
+    return None if has_own_name and named([stated.voice], typed) else typed
 
 
 def _within_ranges(exhibit: Exhibit) -> Array:

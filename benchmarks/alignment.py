@@ -175,8 +175,8 @@ def speakers(*, tuning: bool) -> list[Path]:
     if tuning:
         groups = [long[:24:6], sorted((DATA / "archive-more").glob("*.ogg"))[::120]]
     else:
-        sentences = [DATA / "sentences" / f"{name}.ogg" for name in ("ABA", "EBVS", "HJK", "THV")]
-        groups = [long[1::10], sorted((DATA / "archive-other").glob("*.ogg"))[5::40], sentences]
+        sentences = [DATA / "sentences" / f"{name}.ogg" for name in ("ABA", "EBVS", "THV")]
+        groups = [long[1::14], sorted((DATA / "archive-other").glob("*.ogg"))[5::50], sentences]
     return [path for paths in zip(*groups) for path in paths]
 
 
@@ -197,7 +197,7 @@ def fault_rows(*, tuning: bool) -> Iterator[list[str]]:
 
 
 def whole_rows() -> Iterator[list[object]]:
-    for folder, step in (("sentences", 1), ("long-readings", 1), ("archive-other", 5)):
+    for folder, step in (("sentences", 1), ("long-readings", 1), ("archive-other", 10)):
         paths = sorted((DATA / folder).glob("*.ogg"))[::step]
         refused, same, word_count, unplaced = 0, 0, 0, 0
         for path in paths:

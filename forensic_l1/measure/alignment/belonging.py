@@ -74,10 +74,11 @@ def judged(heard: Heard, entries: Sequence[Entry], located: Located, progress: C
     return replace(found, lead=located.score - locate(heard, decoy, progress).score)
 
 
-def without_chance_runs(found: Found, runs: list[Run], frame_count: int) -> list[Run]:
+def without_chance_runs(heard: Heard, entries: Sequence[Entry], found: Found, runs: list[Run]) -> list[Run]:
     """In audio where the words fit clearly, drop the runs that fit no better than wrong words would.
 
-    The more audio a run could choose from, between the runs that are beyond doubt, the more it must gain.
+    The more audio a run could choose from, between the runs that are beyond doubt, the more it must gain. A long
+    run that gains little may be a voice further from the microphone, so it is tried against its own decoy.
     """
     if not found.is_clear:
         return runs
@@ -88,9 +89,15 @@ def without_chance_runs(found: Found, runs: list[Run], frame_count: int) -> list
     def is_chance(run: Run) -> bool:
         start, end = spans[run]
         earliest = max((last for _, last in anchors if last <= start), default=0)
-        latest = min((first for first, _ in anchors if first >= end), default=frame_count)
+        latest = min((first for first, _ in anchors if first >= end), default=FRAMES_PER_STEP * len(heard.features))
         freedom_s = (start - earliest + latest - end) / FRAMES_PER_S
-        return found.gain(run) < _CHANCE_GAIN or totals[run] < _GAIN_BY_FREEDOM * np.log1p(freedom_s)
+        if found.gain(run) >= _CHANCE_GAIN and totals[run] >= _GAIN_BY_FREEDOM * np.log1p(freedom_s):
+            return False
+        if sum(len(found.words[index]) for index in run) < _MIN_PHONES_IN_TEXT:
+            return True
+        part, words = heard.during(slice(start, end)), [entries[index] for index in run]
+        alone = judged(part, words, locate(part, words, lambda _: None), lambda _: None)
+        return alone.lead <= _STRAY_LEAD * alone.phone_count
 
     return [run for run in runs if len(runs) == 1 or not is_chance(run)]
 

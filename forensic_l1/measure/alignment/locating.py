@@ -5,7 +5,7 @@ the tuning speakers of `benchmarks/alignment.py`.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -48,6 +48,10 @@ class Heard:
     outside: Array
     """How far beyond the times that the transcript gives: from 0 to 1 at the limit."""
     timed: bool
+
+    def during(self, frames: slice) -> "Heard":
+        steps = slice(frames.start // FRAMES_PER_STEP, frames.stop // FRAMES_PER_STEP)
+        return replace(self, **{name: rows[steps] for name, rows in vars(self).items() if name != "timed"})
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,16 @@ class Passage:
     narrowband: bool
 
 
+@dataclass(frozen=True)
+class _Audio:
+    """The allowed frames within a passage's reach, end to end."""
+
+    frames: Array
+    restored: Array
+    snr_db: Array
+    heard: Heard
+
+
 def align_passage(passage: Passage, progress: Callable[[float], None]) -> Found:
     """With no times, keep the plain alignment if it holds. Otherwise align each run of the located words."""
     frames = np.flatnonzero(passage.allowed)
@@ -49,45 +59,46 @@ def align_passage(passage: Passage, progress: Callable[[float], None]) -> Found:
         return Found({}, {}, 0.0)
     restored, snr_db = _restored(_gathered(passage.samples, frames), narrowband=passage.narrowband)
     heard = _heard(passage, restored, frames, within)
-    frames, restored, snr_db = frames[within], restored[within], snr_db[within]
+    audio = _Audio(frames[within], restored[within], snr_db[within], heard)
 
     located = locate(heard, passage.entries, lambda share: progress(share / 4))
     rough = judged(heard, passage.entries, located, lambda _: progress(0.25))
-    found = None if passage.slack_frames else _plain_if_it_holds(passage, frames, heard, located, rough, progress)
-    if found is None:
-        runs = dict(_runs(located, frames))
-        words: dict[int, Word] = {}
-        for run in without_chance_runs(rough, list(runs), len(frames)):
-            progress(0.75 + runs[run].start / len(frames) / 4)
-            words |= _refined(passage, run, runs[run], restored, snr_db) or {index: rough.words[index] for index in run}
-        found = mended(Found(words, gains(heard, words), rough.lead), rough)
-    in_passage = {index: aligner.moved(word, frames[word[0][0]] - word[0][0]) for index, word in found.words.items()}
-    return replace(found, words=in_passage)
-
-
-def _refined(passage: Passage, run: Run, span: slice, restored: Array, snr_db: Array) -> dict[int, Word]:
-    """PocketSphinx's alignment of a run, with its choice among each word's pronunciations. Empty if it finds none."""
-    entries = [passage.entries[index] for index in run]
-    try:
-        words = aligner.align_window(
-            restored[span].ravel(), entries, snr_db=float(snr_db[span].mean()), must_finish=True
-        )
-    except Mismatch:
-        return {}
-    return {index: aligner.moved(word, span.start) for index, word in zip(run, words)}
+    plain = _plain_if_it_holds(passage, audio, located, rough, lambda share: progress(0.25 + share / 2))
+    found = plain or _run_by_run(passage, audio, located, rough, lambda share: progress(0.75 + share / 4))
+    words = {index: aligner.moved(word, audio.frames[word[0][0]] - word[0][0]) for index, word in found.words.items()}
+    return replace(found, words=words)
 
 
 def _plain_if_it_holds(
-    passage: Passage, frames: Array, heard: Heard, located: Located, rough: Found, progress: Callable[[float], None]
+    passage: Passage, audio: _Audio, located: Located, rough: Found, progress: Callable[[float], None]
 ) -> Found | None:
-    if rough.is_chance:
-        return rough
-    untranscribed = located.off_text & np.repeat(heard.speech, FRAMES_PER_STEP)
-    if has_glaring_omission(rough, [len(entry.sounds[0]) for entry in passage.entries], untranscribed):
+    untranscribed = located.off_text & np.repeat(audio.heard.speech, FRAMES_PER_STEP)
+    phone_counts = [len(entry.sounds[0]) for entry in passage.entries]
+    if audio.heard.timed or rough.is_chance or has_glaring_omission(rough, phone_counts, untranscribed):
         return None
-    words = _plain(passage, frames, lambda share: progress(0.25 + share / 2))
-    plain = Found(words, gains(heard, words), rough.lead)
+    words = _plain(passage, audio.frames, progress)
+    plain = Found(words, gains(audio.heard, words), rough.lead)
     return plain if words and not went_wrong(plain, rough, untranscribed) else None
+
+
+def _run_by_run(
+    passage: Passage, audio: _Audio, located: Located, rough: Found, progress: Callable[[float], None]
+) -> Found:
+    """Have PocketSphinx refine each run, and choose among each word's pronunciations."""
+    if rough.is_chance and not audio.heard.timed:
+        return rough
+    spans = dict(_runs(located, audio.frames))
+    words: dict[int, Word] = {}
+    for run in without_chance_runs(audio.heard, passage.entries, rough, list(spans)):
+        span, entries = spans[run], [passage.entries[index] for index in run]
+        progress(span.start / len(audio.frames))
+        samples, snr_db = audio.restored[span].ravel(), float(audio.snr_db[span].mean())
+        try:
+            fine = aligner.align_window(samples, entries, snr_db=snr_db, must_finish=True)
+            words |= {index: aligner.moved(word, span.start) for index, word in zip(run, fine)}
+        except Mismatch:
+            words |= {index: rough.words[index] for index in run}
+    return mended(Found(words, gains(audio.heard, words), rough.lead), rough)
 
 
 def _gathered(samples: Array, frames: Array) -> Array:
@@ -177,6 +188,8 @@ def _runs(located: Located, frames: Array) -> Iterator[tuple[Run, slice]]:
             waiting += [run[run >= cut], run[run < cut]]
             continue
         start = max(earliest[first], starts[first] - _margin(located.quiet[: starts[first]][::-1]))
+        # PocketSphinx scores every second frame: the same ones as in the plain alignment give the same boundaries.
+        start += frames[start] % 2
         stop = min(latest[last], ends[last] + _margin(located.quiet[ends[last] :]))
         yield tuple(indices[number] for number in run), slice(start, stop)
 

@@ -23,12 +23,13 @@ from forensic_l1.storage import Array, Arrays, cached, content_key
 
 __all__ = ["Line", "Placed", "Pronouncer", "place_words"]
 
-VERSION = 1
+VERSION = 2
 _STAGE = "aligned"
 _CONTEXT_FRAMES = 3 * FRAMES_PER_S
 _MIN_FRAMES_TO_SPREAD = 180 * FRAMES_PER_S
 """Less than this is aligned sooner than more processes start."""
 _MIN_TOKENS_TO_CHECK = 25
+_MIN_PHONE_FRAMES = 2
 _WORD_REACH_FRAMES = 10
 _MIN_UNTRANSCRIBED_FRAMES = 50
 _BRIDGED_PAUSE_FRAMES = 100
@@ -93,8 +94,10 @@ def place_words(
 
 
 def _piece(section: Section, frame_count: int) -> slice:
+    """The section with its surroundings, from an even frame so that the recording's even frames stay even."""
     margin = section.slack_frames + _CONTEXT_FRAMES
-    return slice(*np.clip([section.frames.start - margin, section.frames.stop + margin], 0, frame_count).tolist())
+    start, stop = np.clip([section.frames.start - margin, section.frames.stop + margin], 0, frame_count).tolist()
+    return slice(start - start % 2, stop)
 
 
 def _aligned(
@@ -149,8 +152,10 @@ def _without_overlaps(found: Found) -> dict[int, Word]:
     for index in sorted(found.words, key=lambda index: found.words[index][0][0]):
         word = found.words[index]
         while kept and (rival := kept[rival_index := next(reversed(kept))])[-1][1] > word[0][0]:
-            border = (rival[-1][1] + word[0][0]) // 2
-            if rival[-1][0] < border < word[0][1]:
+            earliest = max(word[0][0], rival[-1][0] + _MIN_PHONE_FRAMES)
+            latest = min(rival[-1][1], word[0][1] - _MIN_PHONE_FRAMES)
+            if earliest <= latest:
+                border = (earliest + latest) // 2
                 kept[rival_index] = [*rival[:-1], (rival[-1][0], border, rival[-1][2])]
                 word = [(border, *word[0][1:]), *word[1:]]
             elif found.gains[index] > found.gains[rival_index]:

@@ -30,21 +30,31 @@ def main() -> None:
             time.sleep(0.01)
             if window.worker.busy or not ready():
                 quiet_since = time.monotonic()
-            if time.monotonic() - started > 120:
+            if time.monotonic() - started > 600:
                 raise TimeoutError(f"{name}: {window.banner.message.text()}")
         window.status.clearMessage()
         window.grab().save(str(out / f"{name}.png"))
 
     try:
         window.open_demo()
-        shoot("case", lambda: len(session.view.tokens))
+        shoot("case", lambda: bench.turns.settled)
+        bench.steps.setCurrentWidget(bench.voices)
+        speech_s = bench.turns.speech_s
+        bench.turns.choose(max(speech_s, key=speech_s.__getitem__))
+        shoot("interview", lambda: len(session.view.tokens))
+        first = next(place for place, turn in enumerate(bench.turns.turns) if turn.text)
+        bench.voices.list.setCurrentIndex(bench.voices.list.model().index(first))
+        shoot("interview")
+        bench.turns.select(None)
         bench.steps.setCurrentWidget(bench.review)
         tokens = session.view.tokens
         session.correct(int(tokens.index[tokens.doubt != ""][0]), {}, "the formants are unclear")
-        session.select(int(tokens.index[(tokens.word == "voice") & (tokens.phone == "OY")][0]))
+        fleece = tokens.query("phone == 'IY' and stress == 1 and excluded == '' and doubt == ''")
+        longest = int(fleece.duration_ms.idxmax())
+        session.select(longest)
         shoot("review")
         bench.steps.setCurrentWidget(bench.vowels)
-        session.select(int(tokens.index[(tokens.word == "green") & (tokens.phone == "IY")][0]))
+        session.select(longest)
         shoot("vowels", lambda: bench.vowels.plot)
         bench.show_results()
         shoot("evidence", lambda: session.view.result)

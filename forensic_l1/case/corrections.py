@@ -1,5 +1,7 @@
 """The analyst's corrections: checking them and recording them honestly."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -24,7 +26,8 @@ def propose(tokens: pd.DataFrame, audio: Evidence, row: int, values: dict[str, f
     for name, value in values.items():
         low, high = _CEILING_RANGE_HZ if name == "ceiling_hz" else _FORMANT_RANGE_HZ
         if name.endswith("_hz") and not low <= value <= high:
-            raise InputError(f"{name} must lie between {low:.0f} and {high:.0f} Hz.")
+            subject = "The ceiling" if name == "ceiling_hz" else "A formant"
+            raise InputError(f"{subject} must lie between {low:.0f} and {high:.0f} Hz.")
     formants = [values.get(name, token.get(name, np.nan)) for name in ("f1_hz", "f2_hz", "f3_hz")]
     if values.keys() & {"f1_hz", "f2_hz", "f3_hz"} and (np.diff(formants) <= 0).any():
         raise InputError("The formants must rise from F1 to F3.")
@@ -36,35 +39,53 @@ def propose(tokens: pd.DataFrame, audio: Evidence, row: int, values: dict[str, f
         and not earliest <= start_s <= end_s - _MIN_LENGTH_S <= latest - _MIN_LENGTH_S
     ):
         raise InputError("A boundary cannot pass the next one. Move that one first.")
+    return _correction(token, audio, values, reason.strip())
+
+
+def boundary_moves(
+    tokens: pd.DataFrame, audio: Evidence, moves: Iterable[tuple[int, str, float]], reason: str
+) -> tuple[Correction, ...]:
+    """Corrections for boundaries that were moved together, each given as a row, an edge and a new time."""
+    return tuple(_correction(tokens.iloc[row], audio, {edge: time_s}, reason) for row, edge, time_s in moves)
+
+
+def _correction(token: pd.Series, audio: Evidence, values: dict[str, float], reason: str) -> Correction:
     name = f"{sound_name(token.sound)} in '{token.word}'" if token.word else sound_name(token.sound)
     middle_s = round((token.start_s + token.end_s) / 2, 4)
     anchor = Anchor(audio_sha256=audio.sha256, at_s=middle_s, sound=token.sound, word=token.word)
-    fields = {"anchor": anchor, "token": f"{name} at {token.start_s:.2f} s", "values": values}
-    return Correction.model_validate(fields | {"reason": reason.strip()})
+    fields = {"anchor": anchor, "token": f"{name} at {token.start_s:.2f} s", "values": values, "reason": reason}
+    return Correction.model_validate(fields)
 
 
-def add_correction(file: CaseFile, correction: Correction) -> CaseFile:
-    """Add a correction, or restore one that was withdrawn."""
-    withdrawn = correction.model_copy(update={"withdrawn": True, "after_results": False})
-    if withdrawn in file.corrections:
-        corrections = _replacing(file, withdrawn, withdrawn.model_copy(update={"withdrawn": False}))
-    else:
-        corrections = (*file.corrections, correction.model_copy(update={"after_results": file.results_seen}))
-    return file.logged(f"Corrected {correction.describe()} ({correction.reason})", corrections=corrections, edited=True)
+def add_correction(file: CaseFile, *made: Correction) -> CaseFile:
+    """Add corrections, or restore those that were withdrawn."""
+    file = in_force(file, [*current(file), *made])
+    for each in made:
+        file = file.logged(f"Corrected {each.describe()} ({each.reason})", edited=True)
+    return file
 
 
 def withdraw_correction(file: CaseFile, correction: Correction) -> CaseFile:
-    """Signal a correction back. One that shaped a result already seen stays on record."""
-    same = correction.model_dump(exclude={"after_results"})
-    stored = next(each for each in reversed(file.corrections) if each.model_dump(exclude={"after_results"}) == same)
-    kept = file.results_seen and not stored.after_results
-    corrections = _replacing(file, stored, stored.model_copy(update={"withdrawn": True}) if kept else None)
-    return file.logged(f"Withdrew the correction of {correction.describe()}", corrections=corrections)
+    others = [each for each in current(file) if _identity(each) != _identity(correction)]
+    return in_force(file, others).logged(f"Withdrew the correction of {correction.describe()}")
 
 
-def _replacing(file: CaseFile, old: Correction, new: Correction | None) -> tuple[Correction, ...]:
-    place = len(file.corrections) - 1 - file.corrections[::-1].index(old)
-    return (*file.corrections[:place], *([new] if new else []), *file.corrections[place + 1 :])
+def in_force(file: CaseFile, wanted: Sequence[Correction]) -> CaseFile:
+    """Put exactly these corrections in force. One that shaped a result already seen stays on record."""
+    was_late = {_identity(each): each.after_results for each in file.corrections}
+    kept = [
+        each.model_copy(update={"withdrawn": False, "after_results": was_late.get(_identity(each), file.results_seen)})
+        for each in wanted
+    ]
+    still_wanted = set(map(_identity, wanted))
+    for place, each in enumerate(file.corrections):
+        if file.results_seen and not each.after_results and _identity(each) not in still_wanted:
+            kept.insert(place, each.model_copy(update={"withdrawn": True}))
+    return file.model_copy(update={"corrections": tuple(kept)})
+
+
+def _identity(correction: Correction) -> tuple[object, ...]:
+    return correction.anchor, tuple(correction.values.items()), correction.reason, correction.time
 
 
 def blind(file: CaseFile) -> list[Correction]:

@@ -1,7 +1,7 @@
 """Asking the analyst for files and short answers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -16,10 +16,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from forensic_l1.errors import InputError
 from forensic_l1.gui.widgets import button, column, label, row
-from forensic_l1.inputs.audio import SUFFIXES
+from forensic_l1.inputs import audio, transcripts
 
-RECORDINGS = f"Recordings ({' '.join('*' + each for each in sorted(SUFFIXES))});;All files (*)"
+
+def _kinds(title: str, suffixes: Iterable[str]) -> str:
+    return f"{title} ({' '.join('*' + each for each in sorted(suffixes))});;All files (*)"
+
+
+RECORDINGS = _kinds("Recordings", audio.SUFFIXES)
+TEXTS = _kinds("Transcripts and TextGrids", {*transcripts.SUFFIXES, ".TextGrid"})
 _PATHS = ("file", "folder")
 
 
@@ -114,6 +121,24 @@ class Form(QDialog):
             for each, answer in zip(self.fields, self.answers())
         )
         self.buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(complete)
+
+
+def confirm(parent: QWidget, action: str, question: str) -> bool:
+    return ask(parent, action, question, accept=action) is not None
+
+
+def insist(
+    parent: QWidget, title: str, explanation: str, fields: Sequence[Field], act: Callable[[list[str]], object]
+) -> None:
+    """Act on the answers. If they are refused, ask again with the reason, and with everything that was typed."""
+    refusal = ""
+    while (answers := ask(parent, title, refusal + explanation, *fields)) is not None:
+        try:
+            act(answers)
+            return
+        except InputError as error:
+            refusal = f"{error}\n\n"
+            fields = [replace(field, value=answer) for field, answer in zip(fields, answers)]
 
 
 def ask(parent: QWidget, title: str, explanation: str, *fields: Field, accept: str = "OK") -> list[str] | None:

@@ -43,8 +43,9 @@ def add_menus(window: "Window") -> list[QAction]:
     with_case = [
         _add(file, "&Save", window.save, "Ctrl+S"),
         _add(file, "&Export the report…", bench.report.export_report, "Ctrl+E"),
-        _add(file, "Export tokens as CS&V…", partial(window.export_tokens, ".csv")),
-        _add(file, "Export the &TextGrid…", partial(window.export_tokens, ".TextGrid")),
+        _add(file, "Export tokens as CS&V…", window.export_tokens),
+        _add(file, "Export the &TextGrid…", partial(window.export_tiers, ".TextGrid")),
+        _add(file, "Export for E&LAN…", partial(window.export_tiers, ".eaf")),
         _add(file, "&Close the case", window.close_case, "Ctrl+W"),
     ]
     file.addSeparator()
@@ -75,7 +76,7 @@ def add_menus(window: "Window") -> list[QAction]:
 
     _add(extras, "&References…", window.show_references)
     _add(extras, "&Laboratory…", tools.laboratory)
-    _add(extras, "Install the encoder's &model from a folder…", tools.install_model)
+    _add(extras, "Install a &model from a folder…", tools.install_model)
     extras.addSeparator()
     _add(extras, "Create a signing &key…", tools.create_key)
     _add(extras, "&Sign a report…", lambda: tools.sign(bench.report.exported))

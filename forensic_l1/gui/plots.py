@@ -5,7 +5,7 @@ from functools import cache
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QGuiApplication, QPainterPath, QPen, QTransform
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QPainterPath, QPen, QTransform
 
 from forensic_l1.gui.theme import Theme
 
@@ -22,6 +22,10 @@ def series_pen(theme: Theme, number: int, width: float = 1.5) -> QPen:
     """pyqtgraph counts a pen's width in the screen's own pixels, which may be finer than the layout's."""
     width *= QGuiApplication.primaryScreen().devicePixelRatio()
     return pg.mkPen(theme.series[number % len(theme.series)], width=width, style=_LINES[number % len(_LINES)])
+
+
+def voice_colour(theme: Theme, place: int) -> QColor:
+    return QColor(theme.series[place % len(theme.series)])
 
 
 def style_plot(plot: pg.PlotItem, theme: Theme, **labels: str) -> None:

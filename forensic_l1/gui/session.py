@@ -1,224 +1,288 @@
-"""The open case: its state, its undo history, and saving it after every change."""
+"""The open case: every change to it, and the worker's latest view of it."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoStack
 
 from forensic_l1.case import corrections, log
-from forensic_l1.case.file import CaseFile, Correction, Recording, case_bytes
-from forensic_l1.case.folder import Case
-from forensic_l1.case.layout import CASE_FILE
-from forensic_l1.errors import InputError, message_of
-from forensic_l1.gui.messages import View
-from forensic_l1.gui.worker import Worker
+from forensic_l1.case.file import CaseFile, Correction, Recording
+from forensic_l1.case.folder import Case, case_in
+from forensic_l1.case.layout import RESULT
+from forensic_l1.gui.history import Step
+from forensic_l1.gui.saving import OpenFolder
+from forensic_l1.gui.worker.client import Request, Worker
+from forensic_l1.gui.worker.messages import Admitted, View
+from forensic_l1.gui.worker.tasks import admitting, views
 from forensic_l1.reference.store import Meta
-from forensic_l1.storage import write_atomically
 
-_TYPING_PAUSE_MS = 400
+MEASURING = "Measuring…"
 
 
 class Session(QObject):
     opened = Signal()
     changed = Signal()
     """The case file changed."""
-    material_changed = Signal()
+    recording_changed = Signal()
+    """Another recording is shown, or the material changed."""
+    voices_wanted = Signal()
     reference_loaded = Signal()
     viewed = Signal()
     """New tokens or results arrived."""
     token_selected = Signal(int)
     problem = Signal(str)
     notice = Signal(str)
+    outdated = Signal()
+    """Earlier messages no longer hold."""
 
     def __init__(self, worker: Worker) -> None:
         super().__init__()
         self.worker = worker
         self.undo = QUndoStack(self)
-        self.folder: Path | None = None
         self.meta: Meta | None = None
         self.view = View()
+        self.number = 0
+        """The recording that is shown."""
         self.selected: int | None = None
         self.showing_results = False
-        self._case: Case | None = None
-        self._lock: QLockFile | None = None
-        self._writer = ThreadPoolExecutor(1)
-        self._written: Future[bool] | None = None
-        self._autosave = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        self._autosave.timeout.connect(self._write)
+        self._store: OpenFolder | None = None
+        self._is_open = False
 
     @property
-    def case(self) -> Case:
-        assert self._case is not None
-        return self._case
+    def store(self) -> OpenFolder:
+        assert self._store is not None
+        return self._store
+
+    @property
+    def folder(self) -> Path | None:
+        return self.store.path if self._is_open else None
 
     @property
     def file(self) -> CaseFile:
-        return self.case.file
+        return self.store.file
 
-    def open(self, case: Case, folder: Path) -> None:
+    @property
+    def case(self) -> Case:
+        return case_in(self.store.path, self.file)
+
+    @property
+    def recording(self) -> Recording:
+        return self.file.recordings[self.number]
+
+    def open(self, folder: Path, text: Path | None = None) -> None:
+        """`text` is a transcript or TextGrid to try before anything is measured without it."""
         if folder == self.folder:
             return
-        lock_path = folder / ".lock"
-        interrupted, lock = lock_path.exists(), QLockFile(str(lock_path))
-        lock.setStaleLockTime(0)
-        if not lock.tryLock(0):
-            busy = lock.error() == QLockFile.LockError.LockFailedError
-            raise InputError(
-                f"{folder}: "
-                + ("the case is open in another window." if busy else "the folder cannot be written to. Copy it first.")
-            )
+        store = OpenFolder(folder)
         self.close()
-        self._case, self.folder, self._lock, self.meta = case, folder, lock, None
-        self.view, self.selected, self.showing_results = View(), None, case.file.results_seen
+        store.problem.connect(self.problem)
+        self._store, self._is_open, self.meta, self.number = store, True, None, 0
+        self.view, self.selected, self.showing_results = View(summary=MEASURING), None, self.file.results_seen
+        self.outdated.emit()
         self.opened.emit()
-        self.reload()
-        if interrupted:
+        if text:
+            self.add_text(text)
+        else:
+            self.reload()
+        if store.interrupted:
             self.notice.emit("This case was not closed properly. It has been recovered as of its last change.")
 
     def close(self) -> None:
-        if self._lock is not None:
-            self.save()
-            self._lock.unlock()
         self.worker.forget_views()
+        self.worker.forget(admitting.add_recording, admitting.add_text, admitting.type_text, admitting.use_reference)
         self.undo.clear()
-        self._lock, self.folder = None, None
+        if self._is_open:
+            self._is_open = False
+            self.store.close()
 
     def save(self) -> bool:
-        """Wait until the case is on disk, and say whether it is."""
-        if self._autosave.isActive() or (self._written is not None and not self._written.result()):
-            self._write()
-        return self._written is None or self._written.result()
+        return not self._is_open or self.store.save()
 
-    def _write(self) -> None:
-        self._autosave.stop()
-        if self.folder is not None:
-            self._written = self._writer.submit(self._store, self.folder / CASE_FILE, self.file)
-
-    def _store(self, path: Path, file: CaseFile) -> bool:
-        try:
-            write_atomically(path, case_bytes(file))
-        except OSError as error:
-            self.problem.emit(f"The case could not be saved. {message_of(error)}")
-            return False
-        return True
-
-    def _set(self, file: CaseFile, *, typing: bool = False) -> None:
-        self._case = Case(file.model_copy(update={"edited": True}), self.case.paths, self.case.cache)
-        if typing:
-            self._autosave.start()
-        else:
-            self._write()
-        self.changed.emit()
-
-    def edit_details(self, **details: str) -> None:
-        self._set(log.with_details(self.file, details), typing=True)
+    def edit_details(self, title: str, **details: str) -> None:
+        self._commit(title, log.with_details(self.file, details), typing=True)
 
     def set_question(self, **changes: Any) -> None:
-        """Change the propositions or the systems. The results are hidden until they are asked for again."""
         if any(getattr(self.file, name) != value for name, value in changes.items()):
-            self._set(log.with_question(self.file, changes))
-            self.showing_results = False
-            self.view = View(self.view.tokens.filter(regex="^(?!log10_lr)"), self.view.summary)
-            self.viewed.emit()
+            self._commit("systems" if "systems" in changes else "propositions", log.with_question(self.file, changes))
 
-    def edit_recording(self, number: int, **changes: Any) -> None:
+    def edit_recording(self, title: str, remark: str = "", **changes: Any) -> None:
         recordings = list(self.file.recordings)
-        recordings[number] = Recording.model_validate(recordings[number].model_dump() | changes)
-        self._adopt(self.case.changed(recordings=tuple(recordings)))
+        recordings[self.number] = self.recording.model_copy(update=changes)
+        self._commit(title, log.with_material(self.file, recordings, self.file.reference, remark))
 
-    def add_file(self, role: str, path: Path | None, number: int = 0) -> None:
-        self.worker.ask("add_file", self.case, self.folder, role, number, path, done=self._adopt)
+    def remove_recording(self) -> None:
+        others = [each for each in self.file.recordings if each != self.recording]
+        self._commit("removing a recording", log.with_material(self.file, others, self.file.reference))
 
-    def remove_recording(self, number: int) -> None:
-        self._adopt(self.case.changed(recordings=self.file.recordings[:number] + self.file.recordings[number + 1 :]))
+    def correct(self, row: int, values: dict[str, float], reason: str) -> None:
+        """Exclude a token, or change these values of it."""
+        number = int(self.view.tokens.recording_index[row])
+        tokens, audio = self.tokens_of(number), self.file.recordings[number].audio
+        correction = corrections.propose(tokens, audio, row - tokens.index[0], values, reason)
+        self._commit("correction", corrections.add_correction(self.file, correction))
 
-    def _adopt(self, case: Case) -> None:
-        """Signal new evidence or choices. Corrections to tokens that no longer exist move to the log."""
-        file = log.with_material(self.file, case.file.recordings, case.file.reference)
-        if file == self.file:
-            return
-        self._case = Case(file, case.paths, case.cache)
-        self._set(file)
-        self.undo.clear()
-        self.view, self.selected, self.showing_results = View(), None, False
+    def withdraw(self, correction: Correction) -> None:
+        self._commit("taking a correction back", corrections.withdraw_correction(self.file, correction))
+
+    def add_recording(self, path: Path) -> None:
+        self._try("adding a recording", lambda _: self.worker.ask(admitting.add_recording, self.case, path))
+
+    def add_text(self, path: Path) -> None:
+        self._try("adding a text", lambda number: self.worker.ask(admitting.add_text, self.case, number, path))
+
+    def use_reference(self, path: Path | None) -> None:
+        self._try("changing the reference", lambda _: self.worker.ask(admitting.use_reference, self.case, path))
+
+    def type_text(self, text: str) -> None:
+        audio = self.recording.audio
+        self.store.keep_draft(audio, text)
+        self._try(
+            "typing a transcript",
+            lambda number: self.worker.ask(admitting.type_text, self.case, number, text),
+            accepted=lambda: self.store.drop_draft(audio),
+            consolation=" What you typed is kept under Transcript.",
+        )
+
+    def _try(
+        self,
+        title: str,
+        ask: Callable[[int], Request[Admitted]],
+        *,
+        accepted: Callable[[], object] = lambda: None,
+        consolation: str = "",
+    ) -> None:
+        """Have the worker try new material for the recording that is shown. The case changes only if it passes."""
+        audio = self.recording.audio
+
+        def attempt() -> None:
+            present = [each.audio for each in self.file.recordings]
+            if audio in present:
+                self.worker.forget_views()
+                self._ask_for_the_quick_parts()
+                ask(present.index(audio)).then(partial(passed, self.file), refused)
+
+        def passed(tried: CaseFile, admitted: Admitted) -> None:
+            if (_material(tried), tried.corrections) != (_material(self.file), self.file.corrections):
+                return attempt()
+            self._adopt(title, admitted)
+            accepted()
+
+        def refused(message: str) -> None:
+            self.reload()
+            self.problem.emit(f"{message} The case is unchanged.{consolation}")
+
+        self.outdated.emit()
+        attempt()
+
+    def _adopt(self, title: str, admitted: Admitted) -> None:
+        before = self.file
+        file = log.with_material(before, admitted.recordings, admitted.reference, admitted.remark)
+        self._commit(title, corrections.add_correction(file, *admitted.corrections))
+        if _material(before) == _material(file):
+            self.reload()
+            made = len(admitted.corrections)
+            self.notice.emit(f"Boundaries moved, each now a correction: {made}." if made else "Nothing differs.")
+        elif admitted.remark:
+            self.notice.emit(f"The TextGrid replaces the earlier phones: {admitted.remark}.")
+
+    def _commit(self, title: str, file: CaseFile, *, typing: bool = False) -> None:
+        if file != self.file:
+            self.undo.push(Step(title, self.file, file, self._restore, typing=typing))
+            self._become(file, typing=typing)
+
+    def _restore(self, wanted: CaseFile, event: str) -> None:
+        self._become(log.restored(self.file, wanted, event))
+
+    def _become(self, file: CaseFile, *, typing: bool = False) -> None:
+        """After a change of material or question, the result stays hidden until it is asked for again."""
+        before = self.file
+        self.store.store(file.model_copy(update={"edited": True}), typing=typing)
+        self.number = min(self.number, len(file.recordings) - 1)
+        self.changed.emit()
+        if _material(file) != _material(before):
+            self.selected = None
+            # The tiers stay in sight while a turn or a range is measured again.
+            kept = self.view.tokens if _sounds(file) == _sounds(before) else pd.DataFrame()
+            self._hide_result(View(kept, MEASURING))
+            self.outdated.emit()
+            self.worker.forget_views()
+            self.reload()
+        elif log.question_of(file) != log.question_of(before):
+            self._hide_result(self.view)
+        elif file.corrections != before.corrections:
+            self.refresh()
+
+    def _hide_result(self, view: View) -> None:
+        self.showing_results = False
+        self.view = replace(view, tokens=view.tokens.filter(regex="^(?!log10_lr)"), finding=None)
         self.viewed.emit()
-        self.reload()
 
     def reload(self) -> None:
-        self.worker.ask("describe_reference", self.case, done=self._reference_described)
-        self.material_changed.emit()
+        self._ask_for_the_quick_parts()
+        self.voices_wanted.emit()
         self.refresh()
 
-    def _reference_described(self, meta: Meta) -> None:
+    def _ask_for_the_quick_parts(self) -> None:
+        self.worker.view(views.describe_own_reference, self.case).then(self._reference_described)
+        self.recording_changed.emit()
+
+    def _reference_described(self, meta: Meta | None) -> None:
         self.meta = meta
         self.reference_loaded.emit()
 
     def refresh(self) -> None:
-        self.worker.ask("view_case", self.case, self.showing_results, done=self._show, failed=self._withdraw)
+        request = self.worker.view(
+            views.view_case, self.case, self.store.path / RESULT, with_result=self.showing_results
+        )
+        request.then(self._show, self._failed)
 
     def show_results(self) -> None:
         self.showing_results = True
         self.refresh()
 
-    def _withdraw(self, message: str) -> None:
+    def _failed(self, message: str) -> None:
         """A result that can no longer be computed must not stay on the screen."""
-        self.view = View(self.view.tokens.filter(regex="^(?!log10_lr)"), message)
-        self.showing_results = False
-        self.viewed.emit()
+        self._hide_result(View(summary=message) if self.view.summary == MEASURING else self.view)
         self.problem.emit(message)
 
     def _show(self, view: View) -> None:
-        if view.result is not None and not self.showing_results:
-            return
-        if view.result is not None and (file := log.record_run(self.file, view.result)) is not self.file:
-            self._set(file)
-        self.view = view
+        if view.finding is None or view.finding.stored:
+            self.view = view
+        elif not self.showing_results:
+            return self._hide_result(view)
+        else:
+            self.view = view
+            if (file := log.record_run(self.file, view.finding.result)) is not self.file:
+                self._become(file)
         self.viewed.emit()
+        if view.wanting:
+            self.problem.emit(view.wanting)
+
+    def show_recording(self, number: int) -> None:
+        if number != self.number and number >= 0:
+            self.number = number
+            self.recording_changed.emit()
+            self.voices_wanted.emit()
 
     def select(self, row: int) -> None:
         if 0 <= row < len(self.view.tokens):
             self.selected = row
+            self.show_recording(int(self.view.tokens.recording_index[row]))
             self.token_selected.emit(row)
 
-    def tokens_of(self, recording: int) -> pd.DataFrame:
+    def tokens_of(self, number: int) -> pd.DataFrame:
         tokens = self.view.tokens
-        return tokens[tokens.recording_index == recording] if len(tokens) else tokens
-
-    def correct(self, row: int, values: dict[str, float], reason: str) -> None:
-        """Exclude a token, or change these values of it."""
-        recording = int(self.view.tokens.recording_index[row])
-        tokens = self.tokens_of(recording)
-        try:
-            self.undo.push(
-                _Correct(
-                    self,
-                    corrections.propose(
-                        tokens, self.file.recordings[recording].audio, row - tokens.index[0], values, reason
-                    ),
-                )
-            )
-        except InputError as error:
-            self.problem.emit(str(error))
-            self.viewed.emit()
-
-    def withdraw(self, correction: Correction) -> None:
-        self.undo.push(_Correct(self, correction, withdrawing=True))
-
-    def apply(self, correction: Correction, *, adding: bool) -> None:
-        self._set((corrections.add_correction if adding else corrections.withdraw_correction)(self.file, correction))
-        self.refresh()
+        return tokens[tokens.recording_index == number] if len(tokens) else tokens
 
 
-class _Correct(QUndoCommand):
-    def __init__(self, session: Session, correction: Correction, *, withdrawing: bool = False) -> None:
-        super().__init__("taking a correction back" if withdrawing else "correction")
-        self.session, self.correction, self.adding = session, correction, not withdrawing
+def _material(file: CaseFile) -> object:
+    return file.recordings, file.reference
 
-    def redo(self) -> None:
-        self.session.apply(self.correction, adding=self.adding)
 
-    def undo(self) -> None:
-        self.session.apply(self.correction, adding=not self.adding)
+def _sounds(file: CaseFile) -> object:
+    return [(each.audio, each.track, each.channel) for each in file.recordings]

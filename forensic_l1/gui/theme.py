@@ -16,6 +16,7 @@ class Theme:
     accent: str
     lead: str
     caution: str
+    unsure: str
     series: tuple[str, ...]
 
 
@@ -27,6 +28,7 @@ LIGHT = Theme(
     "#0a66a3",
     "#e2eef7",
     "#fdf0da",
+    "#ffe08a",
     ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b37a00", "#56b4e9"),
 )
 DARK = Theme(
@@ -37,6 +39,7 @@ DARK = Theme(
     "#2f7fb8",
     "#1f3a4f",
     "#4d3a17",
+    "#6b5410",
     ("#56b4e9", "#f0894a", "#3cc9a0", "#e09cc3", "#e6c200", "#9aa8ff"),
 )
 THEMES = ("System", "Light", "Dark")

@@ -1,4 +1,4 @@
-"""Commands that need no open case: keys, signing, verifying, the laboratory and the encoder's model."""
+"""Commands that need no open case: keys, signing, verifying, the laboratory and the models."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from forensic_l1.evidence.verbal import load_scale, scale_files
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.dialogs import Field
 from forensic_l1.gui.session import Session
+from forensic_l1.gui.worker.tasks import tools
 from forensic_l1.report.laboratory import load_laboratory, read_logo, save_laboratory
 
 
@@ -18,11 +19,8 @@ class Tools(QObject):
 
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
-        self.window, self.session = window, session
+        self.window, self.session, self.worker = window, session, session.worker
         self._key = ""
-
-    def _run(self, task: str, *arguments: object) -> None:
-        self.session.worker.ask(task, *arguments, done=self.session.notice.emit)
 
     def create_key(self) -> None:
         fields = (Field("Your name"), Field("Passphrase", kind="secret"), Field("Passphrase again", kind="secret"))
@@ -35,7 +33,7 @@ class Tools(QObject):
             path := dialogs.pick_new(self.window, "Save the key", Path.home() / "signing-key.p12", "Keys (*.p12)")
         ):
             self._key = str(path)
-            self._run("create_key", path, *answers[:2])
+            self.worker.ask(tools.create_key, path, answers[0], answers[1]).then(self.session.notice.emit)
 
     def sign(self, folder: Path | None = None) -> None:
         fields = (
@@ -47,8 +45,8 @@ class Tools(QObject):
         explanation = "Use your laboratory's key, or make one with Tools > Create a signing key."
         if answers := dialogs.ask(self.window, "Sign a report", explanation, *fields, accept="Sign"):
             self._key = answers[1]
-            arguments = (Path(answers[0]), Path(answers[1]), answers[2], answers[3].strip())
-            self.session.worker.ask("sign", *arguments, done=self._signed)
+            request = self.worker.ask(tools.sign, Path(answers[0]), Path(answers[1]), answers[2], answers[3].strip())
+            request.then(self._signed)
 
     def _signed(self, message: str) -> None:
         self.session.notice.emit(message)
@@ -61,9 +59,8 @@ class Tools(QObject):
         )
         explanation = "Get the signer's certificate from them by another route than the report."
         if answers := dialogs.ask(self.window, "Verify a report", explanation, *fields, accept="Verify"):
-            self.session.worker.ask(
-                "verify", Path(answers[0]), [Path(answers[1])] * bool(answers[1]), done=self._verified
-            )
+            trust = [Path(answers[1])] if answers[1] else []
+            self.worker.ask(tools.verify, Path(answers[0]), trust).then(self._verified)
 
     def _verified(self, verdict: tuple[bool, list[str]]) -> None:
         (self.session.notice if verdict[0] else self.session.problem).emit("\n".join(verdict[1]))
@@ -82,7 +79,8 @@ class Tools(QObject):
                 )
             )
         ):
-            self._run("disclose", folder, path, bool(answers[0]))
+            request = self.worker.ask(tools.disclose, folder, path, audio=bool(answers[0]))
+            request.then(self.session.notice.emit)
 
     def laboratory(self) -> None:
         settings = load_laboratory()
@@ -107,7 +105,5 @@ class Tools(QObject):
             self.laboratory_changed.emit()
 
     def install_model(self) -> None:
-        if folder := dialogs.pick_folder(
-            self.window, "Choose the folder with model.safetensors of openai/whisper-small"
-        ):
-            self._run("install_model", folder)
+        if folder := dialogs.pick_folder(self.window, "Choose a folder that holds a model's files"):
+            self.worker.ask(tools.install_models, folder).then(self.session.notice.emit)

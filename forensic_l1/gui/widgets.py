@@ -38,6 +38,11 @@ def named(widget: Widget, name: str, *, height: int | None = None) -> Widget:
     return widget
 
 
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}:{rest:02}"
+
+
 def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
     """`role` picks a look from the theme."""
     widget = QLabel()
@@ -127,11 +132,16 @@ class CheckList(QListWidget):
         self._action()
 
     def fill(self, items: Iterable[tuple[str, str]], ticked: Sequence[str]) -> None:
-        self.clear()
-        for text, key in items:
-            item = QListWidgetItem(text, self)
-            item.setData(KEY, key)
-            item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+        """The same keys are only retitled, so that the list stays where it was scrolled to."""
+        titles = {key: text for text, key in items}
+        if list(titles) != [self.item(number).data(KEY) for number in range(self.count())]:
+            self.clear()
+            for key in titles:
+                item = QListWidgetItem(self)
+                item.setData(KEY, key)
+                item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+        for number, text in enumerate(titles.values()):
+            self.item(number).setText(text)
         self.tick(ticked)
 
     def tick(self, keys: Sequence[str]) -> None:

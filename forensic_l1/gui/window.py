@@ -6,29 +6,33 @@ from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from forensic_l1.case.folder import Case, open_case
 from forensic_l1.case.layout import CASE_FILE, is_signed
-from forensic_l1.errors import InputError
+from forensic_l1.errors import InputError, message_of
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.banner import Banner, Status
 from forensic_l1.gui.menus import add_menus
-from forensic_l1.gui.references_page import ReferencesPage
+from forensic_l1.gui.pages.references import ReferencesPage
+from forensic_l1.gui.pages.welcome import Welcome
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.theme import apply_theme
 from forensic_l1.gui.tools import Tools
-from forensic_l1.gui.welcome import Welcome
-from forensic_l1.gui.widgets import column, holder
 from forensic_l1.gui.workbench import Workbench
-from forensic_l1.gui.worker import Worker
+from forensic_l1.gui.worker.client import Worker
+from forensic_l1.gui.worker.tasks import admitting, exports
+from forensic_l1.inputs import transcripts
+from forensic_l1.inputs.files import companion, companion_transcript
 from forensic_l1.storage import config_folder, resource
 
 TITLE = "Forensic L1"
 _MOST_RECENT = 8
 _SIZE = QSize(1440, 900)
-_TEXT_ROLES = {".textgrid": "textgrid", ".txt": "transcript", ".lab": "transcript"}
+
+
+def _is_text(path: Path) -> bool:
+    return path.suffix.lower() in transcripts.SUFFIXES
 
 
 class Window(QMainWindow):
@@ -43,10 +47,10 @@ class Window(QMainWindow):
         self.tools = Tools(self, self.session)
         self.welcome = Welcome(new=self.new_case, browse=self.browse, demo=self.open_demo, reopen=self.open_path)
         self.bench, self.references = Workbench(self.session, self.tools, theme), ReferencesPage(self.session)
-        self.banner, self.status, self.screens = Banner(), Status(self.worker), QStackedWidget()
+        self.banner, self.status, self.screens = Banner(self), Status(self.worker), QStackedWidget()
         for screen in (self.welcome, self.bench, self.references):
             self.screens.addWidget(screen)
-        self.setCentralWidget(holder(column(self.banner, self.screens, grow=self.screens)))
+        self.setCentralWidget(self.screens)
         self.setStatusBar(self.status)
         self.case_actions = add_menus(self)
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
@@ -56,11 +60,13 @@ class Window(QMainWindow):
         if self.size() != _SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self.worker.failed.connect(self.banner.warn)
-        self.worker.cancelled.connect(lambda: self.banner.tell("Cancelled. Press F5 to measure the case again."))
+        self.worker.cancelled.connect(
+            lambda: self.banner.tell("Cancelled. Press F5 to go on: the parts that were finished are kept.")
+        )
         self.session.problem.connect(self.banner.warn)
         self.session.notice.connect(self.banner.tell)
-        self.session.material_changed.connect(self.banner.hide)
-        self.bench.case.references_wanted.connect(self.show_references)
+        self.session.outdated.connect(self.banner.hide)
+        self.bench.case.question.references_wanted.connect(self.show_references)
         self.bench.signal.player.silent.connect(
             lambda: self.status.showMessage("There is no audio device, so nothing can be played.", 4000)
         )
@@ -102,54 +108,73 @@ class Window(QMainWindow):
     def open_demo(self) -> None:
         self._create(None, dialogs.unused(config_folder() / "demos" / "Demonstration"))
 
-    def open_path(self, path: Path) -> None:
-        """Open a case, or start one from a recording, a disclosure archive or a signed report."""
+    def open_path(self, path: Path, text: Path | None = None) -> None:
+        """Open a case, add a text to it, or start one from a recording, a disclosure archive or a signed report."""
         path = path.resolve().parent if path.name == CASE_FILE else path.resolve()
         if path.is_dir() and not is_signed(path):
-            try:
-                self._opened(open_case(path), path)
-            except InputError as error:
-                self.banner.warn(str(error))
-        elif self.session.folder and path.suffix.lower() in _TEXT_ROLES:
-            self.session.add_file(_TEXT_ROLES[path.suffix.lower()], path, self.bench.signal.number)
+            self._open(path)
+        elif _is_text(path) and self.session.folder:
+            self.session.add_text(path)
+        elif _is_text(path):
+            self.banner.warn(f"{path.name} is a text. Start with its recording, or drop the two together.")
         else:
             title = (
                 "A signed report is never changed. Name a folder for a copy"
                 if path.is_dir()
                 else "Name a folder for the new case"
             )
+            if path.is_file() and path.suffix.lower() != ".zip":
+                text = text or companion(path, ".TextGrid") or companion_transcript(path)
             if folder := dialogs.pick_new(self, title, path.with_name(f"{path.stem.replace('.', ' ')} case")):
-                self._create(path, folder)
+                self._create(path, folder, text)
 
-    def _create(self, source: Path | None, folder: Path) -> None:
+    def _create(self, source: Path | None, folder: Path, text: Path | None = None) -> None:
         self.worker.progressed.emit("Starting the case", 0)
-        self.worker.ask("create_case", source, folder, done=lambda case: self._opened(case, folder))
+        self.worker.forget_views()
+        self.worker.ask(admitting.create_case, source, folder).then(lambda _: self._open(folder, text), self._refused)
 
-    def _opened(self, case: Case, folder: Path) -> None:
-        if self._may_leave():
-            self.session.open(case, folder)
-            self.settings.setValue(
-                "recent", "\n".join(list(dict.fromkeys([str(folder), *self.recent()]))[:_MOST_RECENT])
-            )
-            self.settings.sync()
-            self._show_home()
+    def _refused(self, message: str) -> None:
+        if self.session.folder:
+            self.session.reload()
+        self.banner.warn(message)
+
+    def _open(self, folder: Path, text: Path | None = None) -> None:
+        if not self._may_leave():
+            return
+        try:
+            self.session.open(folder, text)
+        except (InputError, OSError) as error:
+            return self._refused(message_of(error))
+        self.settings.setValue("recent", "\n".join(list(dict.fromkeys([str(folder), *self.recent()]))[:_MOST_RECENT]))
+        self.settings.sync()
+        self._show_home()
 
     def save(self) -> None:
         if self.session.save():
             self.status.showMessage("Saved. Every change is also saved as you make it.", 4000)
 
-    def export_tokens(self, suffix: str) -> None:
-        session, number = self.session, self.bench.signal.number
-        assert session.folder is not None
-        suggestion = (
-            session.folder / f"{Path(session.file.recordings[number].audio.stored_name).stem[13:]} corrected{suffix}"
-        )
-        if path := dialogs.pick_new(self, "Export the corrected tokens", suggestion, f"{suffix[1:]} (*{suffix})"):
-            self.worker.ask(
-                "export_tokens", session.case, number, path, session.view.result is not None, done=self.banner.tell
+    def export_tokens(self) -> None:
+        session = self.session
+        if path := self._name_export("Export the corrected tokens", ".csv"):
+            with_result = session.view.result is not None
+            request = self.worker.ask(
+                exports.export_tokens, session.case, path, force=path.exists(), with_result=with_result
             )
+            request.then(self.banner.tell)
+
+    def export_tiers(self, suffix: str) -> None:
+        session = self.session
+        if path := self._name_export("Export the turns and words", suffix):
+            request = self.worker.ask(exports.export_tiers, session.case, session.number, path, force=path.exists())
+            request.then(self.banner.tell)
+
+    def _name_export(self, title: str, suffix: str) -> Path | None:
+        stem = Path(self.session.recording.audio.stored_name).stem.partition("-")[2]
+        suggestion = self.session.store.path / f"{stem} corrected{suffix}"
+        return dialogs.pick_new(self, title, suggestion, f"{suffix[1:]} (*{suffix})")
 
     def _may_leave(self) -> bool:
+        self.bench.voices.list.finish_editing()
         warning = "The last changes could not be saved. Free some disk space and save again, or discard them."
         return self.session.save() or dialogs.ask(self, "Unsaved changes", warning, accept="Discard") is not None
 
@@ -162,7 +187,7 @@ class Window(QMainWindow):
     def about(self) -> None:
         self.banner.tell(
             f"{TITLE} {version('forensic-l1')}, free software under the GPL, version 3 or later. Work through the "
-            "five steps from left to right. In the signal, drag to select; Tab plays; Ctrl+I, O, N and A zoom; "
+            "steps from left to right. In the signal, drag to select; Tab plays; Ctrl+I, O, N and A zoom; "
             "Alt+arrows step through the tokens."
         )
 
@@ -171,9 +196,15 @@ class Window(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        """Of a recording dropped together with its TextGrid, the recording is opened."""
+        """A text that is dropped together with a recording is taken for that recording's."""
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        QTimer.singleShot(0, lambda: self.open_path(min(paths, key=lambda path: path.suffix.lower() in _TEXT_ROLES)))
+        first = min(paths, key=_is_text)
+        text = next((each for each in paths if _is_text(each) and each != first), None)
+        QTimer.singleShot(0, lambda: self.open_path(first, text))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.banner.place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_leave():

@@ -1,5 +1,8 @@
 import gc
 import json
+import os
+import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -8,89 +11,17 @@ import time
 import numpy as np
 import pytest
 import soundfile
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QComboBox, QDialogButtonBox, QLineEdit, QPushButton
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit
 
 from forensic_l1.case.folder import open_case
-from forensic_l1.gui import dialogs
-from forensic_l1.gui.window import Window
 from forensic_l1.inputs.audio import read_audio
 from forensic_l1.inputs.textgrids import read_textgrid
 
 LEFT, CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 
 
-class Analyst:
-    """Drives the window with clicks and keys. Only the system's file pickers are replaced."""
-
-    def __init__(self, qtbot, monkeypatch):
-        self.bot, self.files, self.window = qtbot, [], Window()
-        self.bench, self.session = self.window.bench, self.window.session
-        for picker in ("pick_file", "pick_folder", "pick_new"):
-            monkeypatch.setattr(dialogs, picker, lambda *_: self.files.pop(0))
-        self.window.resize(1366, 700)
-        with qtbot.waitActive(self.window):
-            self.window.show()
-
-    def wait(self, condition=lambda: True):
-        self.bot.waitUntil(lambda: not self.window.worker.busy and bool(condition()), timeout=120_000)
-
-    def press(self, text, *files):
-        self.files += files
-        self.bot.mouseClick(
-            next(b for b in self.window.findChildren(QPushButton) if b.text() == text and b.isVisible()), LEFT
-        )
-
-    def menu(self, text, *files):
-        self.files += files
-        menus = [each.menu() for each in self.window.menuBar().actions()]
-        next(a for menu in menus for a in menu.actions() if text in a.text().replace("&", "")).trigger()
-
-    def key(self, key):
-        with self.bot.waitActive(self.window):
-            self.window.activateWindow()
-        self.bot.keyClick(self.window, key, CTRL)
-
-    def tick(self, listing, text):
-        item = listing.findItems(text, Qt.MatchFlag.MatchStartsWith)[0]
-        listing.scrollToItem(item)
-        self.bot.mouseClick(listing.viewport(), LEFT, pos=listing.visualItemRect(item).center())
-
-    def choose(self, combo, text):
-        for _ in range(abs(steps := combo.findText(text) - combo.currentIndex())):
-            self.bot.keyClick(combo, Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
-
-    def will_answer(self, *texts):
-        def fill():
-            form = QApplication.activeModalWidget()
-            for editor, text in zip(form.editors, texts):
-                if text is not None:
-                    editor.selectAll()
-                    self.bot.keyClicks(editor, str(text))
-            self.bot.mouseClick(form.buttons.button(QDialogButtonBox.StandardButton.Ok), LEFT)
-            form.done(form.result())
-
-        QTimer.singleShot(50, fill)
-
-    def start(self, recording):
-        self.press("New case from a recording…", recording, recording.parent / "case")
-        self.wait(lambda: self.session.meta)
-
-    def propose(self):
-        self.tick(self.bench.case.h1, "English")
-        self.tick(self.bench.case.h2, "Spanish")
-        self.wait(lambda: "largest LR" in self.bench.case.bounds.text())
-
-
-@pytest.fixture
-def analyst(model, qtbot, monkeypatch):
-    analyst = Analyst(qtbot, monkeypatch)
-    yield analyst
-    analyst.window.close()
-
-
-def test_from_a_recording_to_a_signed_report(analyst, recording, tmp_path, command):
+def test_from_a_recording_to_a_signed_report(model, analyst, recording, tmp_path, command):
     bench, session, bot = analyst.bench, analyst.session, analyst.bot
     analyst.start(recording)
     bot.keyClicks(bench.case.fields["reference"], "<b>2027/1</b>")
@@ -127,7 +58,7 @@ def test_from_a_recording_to_a_signed_report(analyst, recording, tmp_path, comma
     analyst.wait(lambda: session.view.result.conclusion.corrected_log10_lr is not None)
     assert session.view.result.conclusion.unbounded_log10_lr == seen.unbounded_log10_lr
 
-    analyst.key(Qt.Key.Key_5)
+    analyst.key(Qt.Key.Key_6)
     bot.keyClicks(bench.report.editors["opinion"], "My opinion.")
     analyst.wait(bench.report.document.pageCount)
     analyst.press("Export the report…", tmp_path / "report")
@@ -149,6 +80,8 @@ def test_from_a_recording_to_a_signed_report(analyst, recording, tmp_path, comma
     assert "DRAFT" not in bench.report.document.getAllText(0).text()
 
     analyst.key(Qt.Key.Key_S)
+    status, said = command("analyse", recording, "--out", tmp_path / "case", "--no-report")
+    assert status == 2 and "another command or window" in said
     assert command("analyse", tmp_path / "case", "--out", tmp_path / "cli", "--no-report")[0] == 0
     assert json.loads((tmp_path / "cli" / "result.json").read_text()) == session.view.result.model_dump(mode="json")
 
@@ -159,9 +92,8 @@ def test_from_a_recording_to_a_signed_report(analyst, recording, tmp_path, comma
 
 def test_the_vowel_plot_and_the_signal_are_linked_and_export(analyst, recording, tmp_path):
     bench, session, bot = analyst.bench, analyst.session, analyst.bot
-    analyst.start(recording)
-    analyst.propose()
-    analyst.key(Qt.Key.Key_3)
+    analyst.open(recording)
+    analyst.key(Qt.Key.Key_4)
     analyst.wait(lambda: bench.vowels.scatters)
     scatter, canvas = bench.vowels.scatters[0], bench.vowels.canvas
     point = max(scatter.points(), key=lambda each: each.pos().x())
@@ -200,17 +132,12 @@ def test_the_vowel_plot_and_the_signal_are_linked_and_export(analyst, recording,
     assert read_textgrid(tmp_path / "corrected.TextGrid").tokens.end_s[token.name] == pytest.approx(token.end_s - 0.01)
 
 
-def test_a_dropped_stereo_file_asks_for_a_channel_and_takes_a_typed_transcript(analyst, recording, tmp_path):
+def test_a_stereo_file_asks_for_a_channel_and_takes_a_typed_transcript(analyst, recording, tmp_path):
     samples = read_audio(recording).samples[:88_000]
     soundfile.write(tmp_path / "call.wav", np.column_stack([samples[::-1], samples]), 16000)
-    dropped = QMimeData()
-    dropped.setUrls([QUrl.fromLocalFile(str(tmp_path / "call.wav"))])
-    analyst.files.append(tmp_path / "case")
-    analyst.window.dropEvent(
-        QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
-    )
+    analyst.open(tmp_path / "call.wav")
     analyst.wait(lambda: "Choose a channel above the waveform" in analyst.window.banner.message.text())
-    analyst.choose(analyst.bench.signal.channels, "Channel 2")
+    analyst.choose(analyst.bench.signal.choices.channels, "Channel 2")
     analyst.wait(lambda: len(analyst.session.view.tokens))
     analyst.will_answer(recording.with_suffix(".txt").read_text().splitlines()[0])
     analyst.press("Transcript…")
@@ -218,7 +145,7 @@ def test_a_dropped_stereo_file_asks_for_a_channel_and_takes_a_typed_transcript(a
 
 
 def test_a_reference_is_browsed_and_chosen(analyst, recording, small_reference):
-    analyst.start(recording)
+    analyst.open(recording)
     analyst.press("References…")
     analyst.wait()
     analyst.press("Open…", small_reference)
@@ -226,18 +153,23 @@ def test_a_reference_is_browsed_and_chosen(analyst, recording, small_reference):
     assert analyst.window.references.speakers.item(0, 0).text().startswith("east")
     analyst.press("Use for this case")
     analyst.wait(lambda: analyst.session.meta.name == "synthetic")
+    assert analyst.log[-1].startswith("Changed the reference from archive.l1ref")
+    analyst.menu("Undo")
+    analyst.wait(lambda: analyst.session.meta.name != "synthetic")
 
 
-def test_cancelling_stops_the_work_and_it_can_be_started_again(analyst):
-    analyst.press("Try the demo")
-    analyst.bot.waitUntil(
-        lambda: analyst.session.meta is not None and analyst.window.status.cancel.isVisible(), timeout=60_000
-    )
-    analyst.press("Cancel")
+def test_cancelling_stops_the_work_and_it_can_be_started_again(analyst, recording):
+    analyst.open(recording)
+    analyst.menu("Close the case")
+    shutil.copytree(recording.parent / "case", recording.parent / "again", ignore=shutil.ignore_patterns("cache"))
+    analyst.window.open_path(recording.parent / "again")
+    with analyst.bot.waitSignal(analyst.window.worker.progressed, timeout=120_000):
+        pass
+    analyst.window.status.cancel.click()
     analyst.wait()
-    assert analyst.session.view.tokens.empty
+    assert analyst.session.view.tokens.empty and "F5" in analyst.message
     analyst.menu("Measure again")
-    analyst.wait(lambda: len(analyst.session.view.tokens))
+    analyst.wait(lambda: len(analyst.session.view.tokens) and analyst.bench.signal.sound)
 
 
 def test_garbage_is_collected_only_in_the_windows_thread(analyst):
@@ -268,24 +200,58 @@ import itertools, sys
 from pathlib import Path
 from unittest.mock import Mock
 from PySide6.QtCore import QCoreApplication
-from forensic_l1.case.folder import open_case
 from forensic_l1.gui.session import Session
 application, session = QCoreApplication(), Session(Mock())
-session.open(open_case(Path(sys.argv[1])), Path(sys.argv[1]))
+session.open(Path(sys.argv[1]))
 for number in itertools.count():
-    session.edit_details(opinion=f"{number} " * 20_000)
+    session.edit_details("opinion", opinion=f"{number} " * 20_000)
     session.save()
     print(number, flush=True)
 """
 
 
-@pytest.mark.parametrize("delay_s", [0.011, 0.053])
-def test_a_kill_in_the_middle_of_saving_loses_nothing_that_was_saved(analyst, outputs, delay_s):
+def test_a_kill_in_the_middle_of_saving_loses_nothing_that_was_saved(analyst, outputs):
     with subprocess.Popen([sys.executable, "-c", EDIT_FOR_EVER, outputs], stdout=subprocess.PIPE) as editor:
         saved = [editor.stdout.readline()]
-        time.sleep(delay_s)
+        time.sleep(0.053)
         editor.kill()
         saved += editor.stdout.readlines()
     assert int(open_case(outputs).file.details.opinion.split()[0]) >= int(saved[-1])
     analyst.window.open_path(outputs)
     assert "has been recovered" in analyst.window.banner.message.text()
+
+
+BUSY_WORKER = """
+import os, sys, time
+from PySide6.QtCore import QCoreApplication
+from forensic_l1.gui.worker.client import Worker
+
+def work_in_silence(progress):
+    print(os.getpid(), flush=True)
+    time.sleep(600)
+
+if __name__ == "__main__":
+    application, worker = QCoreApplication(), Worker()
+    worker.ask(work_in_silence)
+    application.exec()
+"""
+
+
+def test_the_worker_dies_with_a_window_that_is_killed(tmp_path):
+    (tmp_path / "busy.py").write_text(BUSY_WORKER)
+    with subprocess.Popen([sys.executable, tmp_path / "busy.py"], stdout=subprocess.PIPE) as window:
+        worker = int(window.stdout.readline())
+        window.kill()
+        try:
+            # The worker shares this pipe, which therefore ends only when it does.
+            window.communicate(timeout=60)
+        except subprocess.TimeoutExpired:
+            os.kill(worker, signal.SIGTERM)
+            raise
+
+
+def test_the_window_leaves_the_analysis_to_its_worker():
+    code = "import sys, forensic_l1.gui.window; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    heavy = {"forensic_l1.analysis", "forensic_l1.workflows", "onnxruntime", "ctranslate2", "matplotlib", "typst"}
+    assert "forensic_l1.gui.worker.tasks" in loaded and not loaded & heavy

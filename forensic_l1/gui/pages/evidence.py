@@ -1,4 +1,4 @@
-"""Step 4: the result, both families side by side, why, and how far it can be trusted."""
+"""Step 5: the result, both families side by side, why, and how far it can be trusted."""
 
 import html
 
@@ -6,9 +6,16 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor, QShowEvent
-from PySide6.QtWidgets import QHeaderView, QStackedLayout, QTabWidget, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QScrollArea,
+    QStackedLayout,
+    QTabWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
-from forensic_l1.analysis.examination import scale_of
 from forensic_l1.case.result import Result, SystemResult
 from forensic_l1.gui.plots import series_pen, style_plot
 from forensic_l1.gui.session import Session
@@ -49,17 +56,19 @@ class EvidencePage(QWidget):
         self.tabs.addTab(self.tippett, "Tippett plot")
         self.tabs.setCornerWidget(self.system)
         self.tabs.currentChanged.connect(self._fill_tab)
-        self.body = holder(row(holder(column(self.bars), width=440), self.tabs, grow=self.tabs))
+        self.body = holder(row(holder(column(self.bars), width=390), self.tabs, grow=self.tabs))
         self.waiting = label("No result has been asked for with the current propositions and material.", wrap=False)
         ask = button("Show the result", self.results_wanted.emit, "primary", "Ctrl+R")
         self.stack = QStackedLayout()
         self.stack.addWidget(
             holder(column(STRETCH, row(STRETCH, self.waiting, STRETCH), row(STRETCH, ask, STRETCH), STRETCH))
         )
-        self.stack.addWidget(
-            holder(shown := column(self.headline, self.caution, self.detail, self.body, grow=self.body))
-        )
-        shown.addStretch(0)
+        remarks = named(QScrollArea(widgetResizable=True), "Cautions")
+        remarks.setFrameShape(QScrollArea.Shape.NoFrame)
+        remarks.setWidget(holder(column(self.caution, self.detail, STRETCH)))
+        remarks.setMinimumWidth(330)
+        below = row(remarks, self.body, grow=self.body)
+        self.stack.addWidget(holder(column(self.headline, below, grow=below)))
         self.setLayout(column(self.stack))
         session.viewed.connect(self._viewed)
         session.opened.connect(self._viewed)
@@ -72,19 +81,19 @@ class EvidencePage(QWidget):
         self._viewed()
 
     def _viewed(self) -> None:
-        result = self.session.view.result
-        self.stack.setCurrentIndex(result is not None)
-        if result is None or not self.isVisible():
+        finding = self.session.view.finding
+        self.stack.setCurrentIndex(finding is not None)
+        if finding is None or not self.isVisible():
             return
-        self.headline.setText(wording.headline(result, scale_of(self.session.file)))
-        reference = self.session.meta or self.session.case.reference()
+        result = finding.result
+        self.headline.setText(finding.headline)
         texts = {
-            self.caution: wording.cautions(self.session.file, result, reference),
-            self.detail: [*wording.qualifications(result), *result.notes],
+            self.caution: "\n".join(f"• {each}" for each in finding.cautions),
+            self.detail: " ".join([*wording.qualifications(result), *result.notes]),
         }
-        for widget, lines in texts.items():
-            widget.setText(" ".join(lines))
-            widget.setVisible(bool(lines))
+        for widget, text in texts.items():
+            widget.setText(text)
+            widget.setVisible(bool(text))
         self.body.setVisible(result.status == "ok")
         if result.status == "ok":
             fill_combo(
@@ -175,11 +184,15 @@ class EvidencePage(QWidget):
             for name in ordered(result)
             if (p := result.systems[name].performance)
         ]
-        self.validation.fill(("System", "Cllr", "95% interval", "Wrong, H1 true", "Wrong, H2 true", "Bounds"), rows)
-        self.condition.setText(f"Matched condition: {result.scores.condition.describe()}." if result.scores else "")
+        self.validation.fill(("System", "Cllr", "95% interval", "Wrong if H1*", "Wrong if H2*", "Bounds"), rows)
+        meta, matched = self.session.meta, ""
+        if result.scores and meta:
+            matched = f" Matched condition: {wording.condition(result.scores.condition, meta)}."
+        self.condition.setText(f"* Each L1 counts by its weight, not by its number of speakers.{matched}")
 
     def _draw_tippett(self, result: Result, system: SystemResult) -> None:
-        panel, trials = self.tippett.getPlotItem(), self.session.view.trials
+        panel, finding = self.tippett.getPlotItem(), self.session.view.finding
+        trials = finding.trials if finding else None
         panel.clear()
         self.tippett.setBackground(self.theme.base)
         panel.legend.setLabelTextColor(self.theme.text)

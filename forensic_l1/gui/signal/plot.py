@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor, QPainter
+from PySide6.QtCore import QRectF, Qt, Signal, SignalInstance
 
-from forensic_l1.gui.messages import Sound
+from forensic_l1.case.file import SpokenTurn
 from forensic_l1.gui.plots import style_plot
+from forensic_l1.gui.signal.tiers import LEVELS, TURNS, Tiers
 from forensic_l1.gui.theme import Theme
+from forensic_l1.gui.worker.messages import Sound
 from forensic_l1.inputs.audio import RATE_HZ
-from forensic_l1.inputs.phones import IPA
 from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S
 from forensic_l1.storage import Array
 
@@ -22,7 +22,6 @@ _TOP_HZ = 5500
 _DYNAMIC_RANGE_DB = 55
 _WINDOW = np.exp(-0.5 * (np.arange(-80, 80) / 23) ** 2).astype(np.float32)
 """Praat's Gaussian window for a 5 ms broadband spectrogram."""
-_MOST_INTERVALS = 700
 
 
 class _TimeBox(pg.ViewBox):
@@ -44,7 +43,7 @@ class _TimeBox(pg.ViewBox):
         at_s = self._time(event.scenePos())
         self.owner.select(at_s, at_s)
         if self is self.owner.tier_plot.vb:
-            self.owner.tier_clicked.emit(at_s, self.mapSceneToView(event.scenePos()).y() > 1)
+            self.owner.tier_clicked.emit(at_s, min(int(self.mapSceneToView(event.scenePos()).y()), TURNS))
 
     def wheelEvent(self, event: Any, axis: int | None = None) -> None:
         event.accept()
@@ -56,37 +55,12 @@ class _TimeBox(pg.ViewBox):
             self.owner.show_window(start_s + shift_s, end_s + shift_s)
 
 
-class _Tiers(pg.GraphicsObject):
-    def __init__(self, owner: "SignalPlot") -> None:
-        super().__init__()
-        self.owner = owner
-        self.tiers: list[tuple[Array, Array, Array, Array]] = []
-        """Starts, ends, labels and whether excluded: the phones, then the words."""
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, 1e5, 2)
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        transform, theme, (start_s, end_s) = painter.transform(), self.owner.theme, self.owner.window_s
-        painter.resetTransform()
-        for level, (starts, ends, labels, excluded) in enumerate(self.tiers):
-            visible = range(np.searchsorted(ends, start_s), np.searchsorted(starts, end_s))
-            for each in visible if len(visible) <= _MOST_INTERVALS else ():
-                box = transform.mapRect(QRectF(starts[each], level, ends[each] - starts[each], 1))
-                if excluded[each]:
-                    painter.fillRect(box, QBrush(QColor(theme.faint), Qt.BrushStyle.BDiagPattern))
-                painter.setPen(QColor(theme.faint))
-                painter.drawRect(box)
-                if box.width() > 6 * len(labels[each]):
-                    painter.setPen(QColor(theme.text))
-                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, labels[each])
-
-
 class SignalPlot(pg.GraphicsLayoutWidget):
     moved = Signal()
     selection_changed = Signal()
-    tier_clicked = Signal(float, bool)
-    """The time, and whether it was the word tier."""
+    tier_clicked = Signal(float, int)
+    """The time and the tier."""
+    turn_dragged = Signal(str, float)
     boundary_dragged = Signal(str, float)
 
     def __init__(self, theme: Theme) -> None:
@@ -100,14 +74,14 @@ class SignalPlot(pg.GraphicsLayoutWidget):
         self.ci.setContentsMargins(2, 2, 8, 0)
         self.plots = [self.addPlot(number, 0, viewBox=_TimeBox(self)) for number in range(3)]
         wave_plot, spectrum_plot, self.tier_plot = self.plots
-        self.ci.layout.setRowFixedHeight(0, 40)
-        self.ci.layout.setRowFixedHeight(2, 66)
+        self.ci.layout.setRowFixedHeight(0, 34)
+        self.ci.layout.setRowFixedHeight(2, 80)
         self.wave = pg.PlotCurveItem()
         self.image = pg.ImageItem()
         self.formants = pg.ScatterPlotItem(size=3, pen=None, brush="#e02424")
         self.measured = pg.ScatterPlotItem(size=10, symbol="+", pen=pg.mkPen("#000000", width=0.6), brush="#ffd400")
         self.hint = pg.TextItem("Zoom in to see the spectrogram", anchor=(0.5, 0.5))
-        self.tiers = _Tiers(self)
+        self.tiers = Tiers(theme)
         wave_plot.addItem(self.wave)
         for item in (self.image, self.formants, self.measured, self.hint):
             spectrum_plot.addItem(item)
@@ -117,32 +91,34 @@ class SignalPlot(pg.GraphicsLayoutWidget):
         ]
         self.kept = pg.BarGraphItem(x0=[], x1=[], y0=0, height=1, brush=(0, 158, 115, 70), pen=None)
         wave_plot.addItem(self.kept)
-        for plot, region, limits in zip(self.plots, self.regions, ((-33_000, 33_000), (0, _TOP_HZ), (0, 2))):
+        for plot, region, limits in zip(self.plots, self.regions, ((-33_000, 33_000), (0, _TOP_HZ), (0, len(LEVELS)))):
             plot.addItem(region)
             plot.setYRange(*limits, padding=0)
             plot.getAxis("left").setWidth(58)
             plot.showAxis("bottom", plot is self.tier_plot)
         wave_plot.getAxis("left").setTicks([[]])
         spectrum_plot.getAxis("left").setTicks([[(hz, f"{hz // 1000} kHz") for hz in range(1000, _TOP_HZ, 1000)]])
-        self.tier_plot.getAxis("left").setTicks([[(0.5, "phones"), (1.5, "words")]])
-        self.edges = {
-            name: pg.InfiniteLine(movable=True, pen=pg.mkPen("#0a84d0", width=3)) for name in ("start_s", "end_s")
-        }
-        for name, line in self.edges.items():
+        self.tier_plot.getAxis("left").setTicks([[(level + 0.5, name) for level, name in enumerate(LEVELS)]])
+        self.edges = self._handles((0, TURNS / len(LEVELS)), self.boundary_dragged)
+        self.turn_edges = self._handles((TURNS / len(LEVELS), 1), self.turn_dragged)
+        self.set_theme(theme)
+
+    def _handles(self, span: tuple[float, float], dragged: SignalInstance) -> dict[str, pg.InfiniteLine]:
+        pen = pg.mkPen("#0a84d0", width=3)
+        lines = {name: pg.InfiniteLine(movable=True, pen=pen, span=span) for name in ("start_s", "end_s")}
+        for name, line in lines.items():
             line.setCursor(Qt.CursorShape.SizeHorCursor)
             line.hide()
-            line.sigPositionChangeFinished.connect(
-                lambda line, name=name: self.boundary_dragged.emit(name, line.value())
-            )
+            line.sigPositionChangeFinished.connect(lambda line, name=name: dragged.emit(name, line.value()))
             self.tier_plot.addItem(line)
-        self.set_theme(theme)
+        return lines
 
     @property
     def duration_s(self) -> float:
         return max(len(self.samples) / RATE_HZ, 0.1)
 
     def set_theme(self, theme: Theme) -> None:
-        self.theme = theme
+        self.tiers.theme = theme
         self.setBackground(theme.base)
         self.wave.setPen(theme.text)
         self.hint.setColor(theme.faint)
@@ -155,17 +131,6 @@ class SignalPlot(pg.GraphicsLayoutWidget):
         self.peaks = sound.peaks if sound else np.zeros(1)
         self.select(0, 0)
         self.show_window(0, 6)
-
-    def set_tokens(self, tokens: pd.DataFrame) -> None:
-        self.tiers.tiers = []
-        if len(tokens):
-            starts, ends, index = (tokens[name].to_numpy() for name in ("start_s", "end_s", "word_index"))
-            labels = tokens.sound.map(IPA).fillna(tokens.label).to_numpy(object)
-            first = np.flatnonzero((np.diff(index, prepend=-2) != 0) & (index >= 0))
-            last = np.flatnonzero((np.diff(index, append=-2) != 0) & (index >= 0))
-            words = (starts[first], ends[last], tokens.word.to_numpy(object)[first], np.zeros(len(first), bool))
-            self.tiers.tiers = [(starts, ends, labels, (tokens.excluded != "").to_numpy()), words]
-        self.tiers.update()
 
     def set_ranges(self, ranges_s: tuple[tuple[float, float], ...]) -> None:
         self.kept.setVisible(bool(ranges_s))
@@ -184,6 +149,12 @@ class SignalPlot(pg.GraphicsLayoutWidget):
             self.measured.setData(np.full(len(formants), (token.start_s + token.end_s) / 2), formants)
             self.select(token.start_s, token.end_s)
 
+    def mark_turn(self, turn: SpokenTurn | None) -> None:
+        for name, line in self.turn_edges.items():
+            line.setVisible(turn is not None)
+            if not line.moving:
+                line.setValue(0 if turn is None else getattr(turn, name))
+
     def set_track(self, track: Array) -> None:
         self.formants.setData(np.repeat(track[:, 0], 3), np.nan_to_num(track[:, 1:].ravel(), nan=-100))
 
@@ -201,7 +172,7 @@ class SignalPlot(pg.GraphicsLayoutWidget):
     def show_window(self, start_s: float, end_s: float) -> None:
         length_s = float(np.clip(end_s - start_s, 0.02, self.duration_s))
         start_s = float(np.clip(start_s, 0, self.duration_s - length_s))
-        self.window_s = (start_s, start_s + length_s)
+        self.window_s = self.tiers.window_s = (start_s, start_s + length_s)
         for plot in self.plots:
             plot.setXRange(*self.window_s, padding=0)
         self._draw_wave()

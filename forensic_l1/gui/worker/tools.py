@@ -1,8 +1,10 @@
-"""The worker's tasks that need no open case: signatures, references and the encoder's model."""
+"""The worker's tasks that need no open case: signatures, references and the pretrained models."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from forensic_l1.measure.extractors import encoder_model
+from forensic_l1.analysis.models import MODELS
+from forensic_l1.errors import InputError
 from forensic_l1.parallel import Progress
 
 
@@ -34,7 +36,7 @@ def verify(progress: Progress, path: Path, trust: list[Path]) -> tuple[bool, lis
     return verdict.ok, verdict.lines()
 
 
-def disclose(progress: Progress, folder: Path, archive: Path, audio: bool) -> str:
+def disclose(progress: Progress, folder: Path, archive: Path, *, audio: bool) -> str:
     from forensic_l1.workflows import disclosure
 
     progress("Packing the archive", 0)
@@ -42,11 +44,12 @@ def disclose(progress: Progress, folder: Path, archive: Path, audio: bool) -> st
     return f"Wrote {archive}, {'with' if audio else 'without'} the audio."
 
 
-def build_reference(progress: Progress, folder: Path, out: Path, where: list[str], quick: bool) -> Path:
-    from forensic_l1.building import build
+def build_reference(progress: Progress, folder: Path, out: Path, where: list[str], *, quick: bool, force: bool) -> Path:
+    from forensic_l1.building.build import Recipe
+    from forensic_l1.workflows import references
 
-    recipe = build.Recipe(where=where)
-    build.build_reference([folder], out, recipe.quick() if quick else recipe, progress)
+    recipe = Recipe(where=where)
+    references.build([folder], out, recipe.quick() if quick else recipe, progress, force=force)
     return out
 
 
@@ -57,7 +60,15 @@ def validate_reference(progress: Progress, reference: Path | None, out: Path) ->
     return out / validation.VALIDATION_HTML
 
 
-def install_model(progress: Progress, folder: Path) -> str:
-    progress("Copying the encoder's model", 0)
-    encoder_model.install_model(folder)
-    return "The encoder's model is installed."
+def install_models(progress: Progress, folder: Path) -> str:
+    """Install every model whose files the folder holds."""
+    installed = []
+    for model in MODELS:
+        progress(f"Looking for {model.title}", 0)
+        with suppress(InputError):
+            model.install(folder)
+            installed.append(model.title)
+    if not installed:
+        names = ", ".join(dict.fromkeys(each.name for each in MODELS))
+        raise InputError(f"{folder}: no model's exact files are there. Choose a download of one of these: {names}.")
+    return f"Installed {' and '.join(installed)}. Press F5 to measure an open case with it."

@@ -10,6 +10,7 @@ from forensic_l1.gui import dialogs
 from forensic_l1.gui.dialogs import Field
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.widgets import STRETCH, Grid, button, column, holder, label, row
+from forensic_l1.gui.worker.tasks import tools, views
 from forensic_l1.reference.store import Meta
 from forensic_l1.report.wording import l1_label
 
@@ -43,7 +44,7 @@ class ReferencesPage(QWidget):
 
     def browse(self, path: Path | None) -> None:
         self.use.setEnabled(self.session.folder is not None)
-        self.session.worker.ask("describe_reference", path, done=lambda meta: self._show(path, meta))
+        self.session.worker.ask(views.describe_reference, path).then(lambda meta: self._show(path, meta))
 
     def _show(self, path: Path | None, meta: Meta) -> None:
         self.path, self.meta = path, meta
@@ -73,7 +74,7 @@ class ReferencesPage(QWidget):
             self.browse(path)
 
     def _use(self) -> None:
-        self.session.add_file("reference", self.path)
+        self.session.use_reference(self.path)
         self.closed.emit()
 
     def _build(self) -> None:
@@ -91,11 +92,15 @@ class ReferencesPage(QWidget):
             out := dialogs.pick_new(self, "Save the reference", Path.home() / f"{Path(answers[0]).name}.l1ref", _KINDS)
         ):
             where = [each for each in answers[1].split(";") if each.strip()]
-            self.session.worker.ask("build_reference", Path(answers[0]), out, where, bool(answers[2]), done=self.browse)
+            corpus, quick = Path(answers[0]), bool(answers[2])
+            request = self.session.worker.ask(
+                tools.build_reference, corpus, out, where, quick=quick, force=out.exists()
+            )
+            request.then(self.browse)
 
     def _validate(self) -> None:
         if out := dialogs.pick_new(self, "Name a folder for the validation report", Path.home() / "validation"):
-            self.session.worker.ask("validate_reference", self.path, out, done=self._validated)
+            self.session.worker.ask(tools.validate_reference, self.path, out).then(self._validated)
 
     def _validated(self, report: Path) -> None:
         self.session.notice.emit(f"The validation report is {report}")

@@ -1,4 +1,4 @@
-"""Step 5: the analyst's own words, a preview, and export, signing and disclosure."""
+"""Step 6: the analyst's own words, a preview, and export, signing and disclosure."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from forensic_l1.gui import dialogs
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.tools import Tools
 from forensic_l1.gui.widgets import button, column, holder, label, named, row
+from forensic_l1.gui.worker.tasks import exports
 from forensic_l1.report.laboratory import load_laboratory
 
 
@@ -55,6 +56,7 @@ class ReportPage(QWidget):
         session.opened.connect(self._opened)
         session.viewed.connect(self.preview)
         session.changed.connect(self._outdate)
+        session.changed.connect(self._fill)
         tools.laboratory_changed.connect(self._outdate)
         tools.laboratory_changed.connect(self.preview)
         tools.signed.connect(self.preview)
@@ -66,13 +68,22 @@ class ReportPage(QWidget):
     def _opened(self) -> None:
         self._exported(None)
         self.document.close()
+        self._fill()
+
+    def _fill(self) -> None:
         for name, editor in self.editors.items():
-            with QSignalBlocker(editor):
-                editor.setPlainText(getattr(self.session.file.details, name))
+            if editor.toPlainText() != (text := getattr(self.session.file.details, name)):
+                with QSignalBlocker(editor):
+                    editor.setPlainText(text)
+        self._pause.start()
 
     def _typed(self, name: str) -> None:
-        self.session.edit_details(**{name: self.editors[name].toPlainText()})
-        self._pause.start()
+        self.session.edit_details(f"the {name}", **{name: self.editors[name].toPlainText()})
+
+    @property
+    def _ready(self) -> bool:
+        finding = self.session.view.finding
+        return finding is not None and not finding.stored
 
     def showEvent(self, event: QShowEvent) -> None:
         self.preview()
@@ -81,15 +92,16 @@ class ReportPage(QWidget):
         if not self.isVisible():
             return
         self.editors["declaration"].setPlaceholderText(load_laboratory().declaration)
-        ready = self.session.view.result is not None
-        self.export.setEnabled(ready)
+        self.export.setEnabled(self._ready)
         if self.exported and is_signed(self.exported):
             self._show((self.exported / PDF).read_bytes())
-        elif ready:
+        elif self._ready:
             self._exported(self.exported)
-            self.session.worker.ask("preview_report", self.session.case, done=self._show)
+            self.session.worker.view(exports.preview_report, self.session.case).then(self._show)
         else:
-            self.state.setText("Show the result first (step 4). The report will then appear here.")
+            self.state.setText(
+                self.session.view.wanting or "Show the result first (step 5). The report will then appear here."
+            )
             self.document.close()
 
     def _show(self, pdf: bytes) -> None:
@@ -102,8 +114,8 @@ class ReportPage(QWidget):
         self.viewer.verticalScrollBar().setValue(position)
 
     def export_report(self) -> None:
-        if self.session.view.result is None or self.session.folder is None:
-            self.session.problem.emit("Show the result before you export the report.")
+        if not self._ready or self.session.folder is None:
+            self.session.problem.emit(self.session.view.wanting or "Show the result before you export the report.")
         elif out := dialogs.pick_new(self, "Name a new folder for the report", self.session.folder / "report"):
             case = self.session.case
 
@@ -111,7 +123,7 @@ class ReportPage(QWidget):
                 self.session.notice.emit(f"The report is in {folder}")
                 self._exported(folder if self.session.file == case.file else None)
 
-            self.session.worker.ask("export_report", case, out, self.clips.isChecked(), done=done)
+            self.session.worker.ask(exports.export_report, case, out, self.clips.isChecked()).then(done)
 
     def _exported(self, folder: Path | None) -> None:
         self.exported = folder

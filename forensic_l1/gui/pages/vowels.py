@@ -1,6 +1,7 @@
-"""Step 3: the questioned vowels over any reference L1s, or against another recording."""
+"""Step 4: the questioned vowels over any reference L1s, or against another recording."""
 
 import html
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,13 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from forensic_l1.gui import dialogs
-from forensic_l1.gui.case_page import names_in
-from forensic_l1.gui.messages import VowelPlot
+from forensic_l1.gui.pages.propositions import weights_in
 from forensic_l1.gui.plots import glyph, series_pen, style_plot
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.theme import Theme
 from forensic_l1.gui.widgets import STRETCH, CheckList, button, column, combo, holder, label, row
+from forensic_l1.gui.worker import tasks
+from forensic_l1.gui.worker.messages import VowelPlot
 from forensic_l1.inputs.phones import IPA, VOWELS
 from forensic_l1.report.vowel_shapes import MONOPHTHONGS, Group, axis_label, density_rows, in_view
 from forensic_l1.report.wording import l1_label
@@ -33,6 +35,7 @@ class VowelPage(QWidget):
         self.scatters: list[pg.ScatterPlotItem] = []
         self._rings: list[pg.ScatterPlotItem] = []
         self._propositions = ("", "")
+        self._listed: Sequence[str] = ()
         self.l1s = CheckList("Reference L1s to show", self._ask)
         layouts = [
             ("Overlaid", "overlaid"),
@@ -84,19 +87,25 @@ class VowelPage(QWidget):
         self._draw(self.plot)
 
     def _opened(self) -> None:
-        self.other = None
+        self.other, self._listed = None, ()
         self._draw(None)
 
     def _fill(self) -> None:
+        if self.session.meta and self.session.meta.l1s != self._listed:
+            self._tick_the_propositions()
+
+    def _tick_the_propositions(self) -> None:
         if self.session.meta:
+            self._listed = self.session.meta.l1s
             self._propositions = (self.session.file.h1, self.session.file.h2)
             self.l1s.fill(
-                [(l1_label(l1), l1) for l1 in self.session.meta.l1s], names_in(",".join(self._propositions))[:_MOST_L1S]
+                [(l1_label(l1), l1) for l1 in self.session.meta.l1s],
+                list(weights_in(",".join(self._propositions)))[:_MOST_L1S],
             )
 
     def showEvent(self, event: QShowEvent) -> None:
         if self.session.folder and self._propositions != (self.session.file.h1, self.session.file.h2):
-            self._fill()
+            self._tick_the_propositions()
         self._ask()
 
     def _ask(self) -> None:
@@ -104,16 +113,11 @@ class VowelPage(QWidget):
             self.look.setEnabled(self.arrangement.currentData() != "densities")
             choices = (tuple(self.vowels.currentData().split()), self.units.currentData(), self.look.currentData())
             # H1 comes first, so that it has the same colour as in the evidence.
-            l1s = sorted(self.l1s.ticked(), key=lambda l1: l1 not in names_in(self.session.file.h1))
-            self.session.worker.ask(
-                "vowel_plot",
-                self.session.case,
-                l1s[:_MOST_L1S],
-                *choices,
-                self.other,
-                done=self._draw,
-                failed=self._failed,
+            l1s = sorted(self.l1s.ticked(), key=lambda l1: l1 not in weights_in(self.session.file.h1))
+            request = self.session.worker.view(
+                tasks.vowels.vowel_plot, self.session.case, l1s[:_MOST_L1S], *choices, self.other
             )
+            request.then(self._draw, self._failed)
 
     def _failed(self, message: str) -> None:
         self.other = None
@@ -134,7 +138,11 @@ class VowelPage(QWidget):
             )
             choices = (self.arrangement.currentData(), self.look.currentData(), self.units.currentData())
             if path:
-                self.session.worker.ask("export_plot", self.plot, *choices, path, done=self.session.notice.emit)
+                case, replacing = self.session.case, path.exists()
+                request = self.session.worker.ask(
+                    tasks.exports.export_plot, case, self.plot, *choices, path, force=replacing
+                )
+                request.then(self.session.notice.emit)
 
     def _draw(self, plot: VowelPlot | None) -> None:
         self.plot, self.scatters, self._rings = plot, [], []

@@ -1,4 +1,4 @@
-"""Step 2: every token in a table, and the analyst's corrections."""
+"""Step 3: every token in a table, and the analyst's corrections."""
 
 from functools import partial
 from typing import Any
@@ -10,12 +10,14 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QTableView, QWidget
 
 from forensic_l1.case.corrections import current
+from forensic_l1.errors import InputError
 from forensic_l1.gui import dialogs
 from forensic_l1.gui.dialogs import Field
 from forensic_l1.gui.session import Session
 from forensic_l1.gui.widgets import STRETCH, Grid, button, column, combo, holder, label, named, row
 from forensic_l1.inputs.phones import IPA, VOWELS
 from forensic_l1.measure.acoustics.tokens import FORMANT_SOUNDS
+from forensic_l1.report.wording import counted
 from forensic_l1.storage import Array
 
 Index = QModelIndex | QPersistentModelIndex
@@ -133,14 +135,17 @@ class ReviewPage(QWidget):
         self.table.selectionModel().currentRowChanged.connect(self._row_chosen)
         self.edits = {text: button(text, partial(self.edit, text)) for text in _EDITS}
         self.note = label(role="faint")
+        self.lost = label(role="caution")
+        self._listed: list[tuple[str, str]] | None = None
         self.made = Grid("Corrections")
-        self.take_back = button("Signal back", lambda: session.withdraw(current(session.file)[self.made.currentRow()]))
+        self.take_back = button("Take back", lambda: session.withdraw(current(session.file)[self.made.currentRow()]))
         self.made.itemSelectionChanged.connect(lambda: self.take_back.setEnabled(bool(self.made.selectedItems())))
         left = column(row(self.which, STRETCH, *self.edits.values()), self.table)
-        right = column(row(label("Corrections", "heading"), self.take_back), self.made, self.note)
-        self.setLayout(row(left, holder(right, width=380), grow=left))
+        right = column(row(label("Corrections", "heading"), self.take_back), self.made, self.lost, self.note)
+        self.setLayout(row(left, holder(right, width=420), grow=left))
         session.viewed.connect(self._viewed)
         session.opened.connect(self._viewed)
+        session.changed.connect(self._list_corrections)
         session.token_selected.connect(self._follow)
 
     def _viewed(self) -> None:
@@ -150,11 +155,7 @@ class ReviewPage(QWidget):
         )
         self._follow()
         file = self.session.file
-        self.made.fill(
-            ("Change", "Reason"),
-            [("* " * each.after_results + each.describe(), each.reason) for each in current(file)],
-            stretch=1,
-        )
+        self._list_corrections()
         self.take_back.setEnabled(bool(self.made.selectedItems()))
         self.note.setText(
             "A result has been seen. Changes made now are marked *, and their LR is shown beside the conclusion."
@@ -164,6 +165,21 @@ class ReviewPage(QWidget):
                 "the phone tier to move a boundary."
             )
         )
+
+    def _list_corrections(self) -> None:
+        lost = self.session.view.lost
+        rows = [
+            ("No such token now: " * (each in lost) + "* " * each.after_results + each.describe(), each.reason)
+            for each in current(self.session.file)
+        ]
+        if rows != self._listed:
+            self._listed = rows
+            self.made.clearSelection()
+            self.made.fill(("Change", "Reason"), rows, stretch=1)
+        self.lost.setText(
+            f"{counted(len(lost), 'correction')} found no token in the present material, and had no effect."
+        )
+        self.lost.setVisible(bool(lost))
 
     def _row_chosen(self, index: QModelIndex) -> None:
         if index.isValid() and not self._following:
@@ -196,14 +212,14 @@ class ReviewPage(QWidget):
             f"/{IPA.get(token.sound, token.label)}/ in '{token.word}' at {token.start_s:.2f} s. The report lists the "
             "change and its reason."
         )
-        if (answers := dialogs.ask(self, action.rstrip("…"), subject, *fields)) is None:
-            return
-        try:
-            values = {
-                name: float(text.replace(",", ".")) for name, text in zip(names, answers) if text.strip() != shown[name]
-            }
-        except ValueError:
-            self.session.problem.emit("That is not a number, so nothing was changed.")
-            return
-        if values or not names:
-            self.session.correct(selected, values, answers[-1])
+
+        def correct(answers: list[str]) -> None:
+            changed = {name: text for name, text in zip(names, answers) if text.strip() != shown[name]}
+            try:
+                values = {name: float(text.replace(",", ".")) for name, text in changed.items()}
+            except ValueError as error:
+                raise InputError("One of the values is not a number.") from error
+            if values or not names:
+                self.session.correct(selected, values, answers[-1])
+
+        dialogs.insist(self, action.rstrip("…"), subject, fields, correct)

@@ -1,0 +1,176 @@
+"""Editing who speaks when, and what they say. Each edit gives the whole new list, and a line for the log."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+import numpy as np
+
+from forensic_l1.case.file import SpokenTurn
+from forensic_l1.errors import InputError
+from forensic_l1.inputs.spelling import spell_out
+
+Turns = tuple[SpokenTurn, ...]
+SHORTEST_S = 0.1
+_TOUCHING_S = 0.005
+_ROOM_FOR_A_WORD_S = 0.3
+_LONGEST_SAMPLE_S = 8
+
+
+class TimedWord(NamedTuple):
+    word: str
+    middle_s: float
+
+
+@dataclass(frozen=True)
+class Edit:
+    turns: Turns
+    remark: str
+
+
+def with_words(turns: Sequence[SpokenTurn], transcribed: Sequence[SpokenTurn]) -> Turns:
+    """Give each turn that has no text yet the words that the analysis found in it."""
+    found = {(each.start_s, each.end_s, each.voice): each for each in transcribed}
+    return tuple(
+        found.get((each.start_s, each.end_s, each.voice), each) if each.text is None else each for each in turns
+    )
+
+
+def without_automatic_words(turns: Turns) -> Turns:
+    return tuple(_unheard(each) if each.automatic else each for each in turns)
+
+
+def samples_of(turns: Turns, voice: str) -> list[tuple[float, float]]:
+    """Stretches by which to know a voice, longest first: the middles of turns in which nobody else speaks."""
+    own = sorted((each for each in turns if each.voice == voice), key=lambda each: each.start_s - each.end_s)
+    starts_s, ends_s = np.array([(each.start_s, each.end_s) for each in turns if each.voice != voice]).reshape(-1, 2).T
+    samples = []
+    for turn in own:
+        spare_s = max(0.0, turn.end_s - turn.start_s - _LONGEST_SAMPLE_S) / 2
+        samples.append((turn.start_s + spare_s, turn.end_s - spare_s))
+    return [(start, end) for start, end in samples if not ((starts_s < end) & (start < ends_s)).any()] or samples
+
+
+def retyped(turns: Turns, place: int, text: str) -> Edit:
+    """An empty text leaves the turn to the transcriber."""
+    turn, text = turns[place], " ".join(text.split())
+    typed = turn.model_copy(update={"text": text or None, "automatic": False})
+    verb = "edited" if text else "cleared"
+    return Edit(_replacing(turns, {place: [typed]}), f"{verb} the words of {_named(turn)}")
+
+
+def reassigned(turns: Turns, place: int, voice: str) -> Edit:
+    turn, voice = turns[place], " ".join(voice.split())
+    if not voice:
+        raise InputError("A voice needs a name.")
+    given = turn.model_copy(update={"voice": voice})
+    return Edit(_replacing(turns, {place: [given]}), f"gave {_named(turn)} to {voice}")
+
+
+def removed(turns: Turns, place: int) -> Edit:
+    if len(turns) == 1:
+        raise InputError("The last turn cannot be removed. Move it, or add another first.")
+    return Edit(_replacing(turns, {place: []}), f"removed {_named(turns[place])}")
+
+
+def added(turns: Turns, start_s: float, end_s: float, voice: str) -> Edit:
+    turn = SpokenTurn(start_s=start_s, end_s=end_s, voice=voice)
+    _check(turn, turns)
+    return Edit(_replacing((*turns, turn), {}), f"added {_named(turn)}")
+
+
+def split(turns: Turns, place: int, at_s: float, words: Sequence[TimedWord]) -> Edit:
+    turn = turns[place]
+    if not turn.start_s + SHORTEST_S <= at_s <= turn.end_s - SHORTEST_S:
+        raise InputError("Click in the signal, inside the turn, where it should be split.")
+    halves = [_cut_to(turn, turn.start_s, at_s, [turn], words), _cut_to(turn, at_s, turn.end_s, [turn], words)]
+    return Edit(_replacing(turns, {place: halves}), f"split {_named(turn)} at {at_s:.2f} s")
+
+
+def merged(turns: Turns, place: int) -> Edit:
+    """Join a turn to the next, which must be the same voice's: nobody's words end up across another's turn."""
+    first = turns[place]
+    if place + 1 == len(turns) or (second := turns[place + 1]).voice != first.voice:
+        raise InputError("Only a turn that is followed by the same voice can be merged. Reassign the next one first.")
+    parts = (first, second)
+    if any(each.text is None for each in parts) and any(each.text and not each.automatic for each in parts):
+        raise InputError("Only one of these turns has its words yet. Wait for the other's, or type them, then merge.")
+    whole = first.model_copy(update={"end_s": max(first.end_s, second.end_s)})
+    if first.text is None or second.text is None:
+        whole = _unheard(whole)
+    else:
+        text = f"{first.text} {second.text}".strip()
+        whole = whole.model_copy(update={"text": text, "automatic": first.automatic or second.automatic})
+    return Edit(_replacing(turns, {place: [whole], place + 1: []}), f"merged {_named(first)} with the next")
+
+
+def moved(turns: Turns, place: int, start_s: float, end_s: float, words: Sequence[TimedWord]) -> Edit:
+    """A boundary that is shared with a neighbour, or pushed into one, moves for both, and the words follow."""
+    turn = turns[place]
+    spans_s = {place: (start_s, end_s)}
+    if place and _follows(turns[place - 1].end_s, turn.start_s, start_s):
+        spans_s[place - 1] = (turns[place - 1].start_s, start_s)
+    if place + 1 < len(turns) and _follows(-turns[place + 1].start_s, -turn.end_s, -end_s):
+        spans_s[place + 1] = (end_s, turns[place + 1].end_s)
+    sources = [turns[each] for each in sorted(spans_s)]
+    changed = {each: [_cut_to(turns[each], *span_s, sources, words)] for each, span_s in spans_s.items()}
+    others = [each for number, each in enumerate(turns) if number not in changed]
+    for (each,) in changed.values():
+        _check(each, others)
+    return Edit(_replacing(turns, changed), f"moved {_named(turn)} to {start_s:.2f} to {end_s:.2f} s")
+
+
+def _follows(neighbours_end_s: float, old_start_s: float, new_start_s: float) -> bool:
+    """Turns that already overlapped are two people talking at once, and move apart from each other."""
+    gap_s = old_start_s - neighbours_end_s
+    return abs(gap_s) < _TOUCHING_S or (gap_s > 0 and new_start_s < neighbours_end_s)
+
+
+def _cut_to(
+    turn: SpokenTurn, start_s: float, end_s: float, sources: Sequence[SpokenTurn], words: Sequence[TimedWord]
+) -> SpokenTurn:
+    """The turn at new times, with those of the sources' words that are said then."""
+    cut = turn.model_copy(update={"start_s": start_s, "end_s": end_s})
+    written = [each for each in sources if each.text is not None]
+    covered_s = sum(max(0.0, min(end_s, each.end_s) - max(start_s, each.start_s)) for each in written)
+    if turn.text is None or (turn.automatic and end_s - start_s - covered_s > _ROOM_FOR_A_WORD_S):
+        return _unheard(cut)
+    pieces = [(piece, each) for each in written for piece, at_s in _timed(each, words) if start_s <= at_s < end_s]
+    automatic = turn.automatic or any(source.automatic for _, source in pieces)
+    return cut.model_copy(update={"text": " ".join(piece for piece, _ in pieces), "automatic": automatic})
+
+
+def _timed(turn: SpokenTurn, words: Sequence[TimedWord]) -> list[tuple[str, float]]:
+    """When each piece of a turn's text is said. Pieces with no tokens are spread evenly among those that have."""
+    pieces = (turn.text or "").split()
+    spelt = [(word, place) for place, piece in enumerate(pieces) for word in spell_out(piece)]
+    heard = [each for each in words if turn.start_s <= each.middle_s < turn.end_s]
+    matcher = SequenceMatcher(None, [word for word, _ in spelt], [each.word for each in heard], autojunk=False)
+    known_s = {-0.5: turn.start_s}
+    for first, first_heard, length in matcher.get_matching_blocks():
+        for step in range(length):
+            known_s.setdefault(spelt[first + step][1], heard[first_heard + step].middle_s)
+    known_s[len(pieces) - 0.5] = turn.end_s
+    return list(zip(pieces, np.interp(range(len(pieces)), list(known_s), list(known_s.values()))))
+
+
+def _check(turn: SpokenTurn, others: Sequence[SpokenTurn]) -> None:
+    if turn.end_s - turn.start_s < SHORTEST_S - _TOUCHING_S:
+        raise InputError(f"That would leave a turn shorter than {SHORTEST_S} s. Remove or merge that turn instead.")
+    for other in others:
+        if other.voice == turn.voice and min(turn.end_s, other.end_s) - max(turn.start_s, other.start_s) > _TOUCHING_S:
+            raise InputError(f"That would overlap {_named(other)}. Move or remove that one first.")
+
+
+def _unheard(turn: SpokenTurn) -> SpokenTurn:
+    return turn.model_copy(update={"text": None, "automatic": False})
+
+
+def _replacing(turns: Turns, changed: dict[int, list[SpokenTurn]]) -> Turns:
+    edited = (each for place, turn in enumerate(turns) for each in changed.get(place, [turn]))
+    return tuple(sorted(edited, key=lambda each: (each.start_s, each.end_s)))
+
+
+def _named(turn: SpokenTurn) -> str:
+    return f"the turn of {turn.voice} at {turn.start_s:.2f} s"

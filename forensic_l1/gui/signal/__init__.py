@@ -1,0 +1,1 @@
+"""The recording, seen and heard."""

@@ -171,7 +171,7 @@ class _Report:
             yield Heading(text="Named measurements", level=2)
             yield self._driver_table(result.systems[named].drivers, f"the system ‘{title_of(named)}’")
         separators = [
-            (each.title, each.unit, span(each.h1_range), span(each.h2_range), signed(each.effect, 1))
+            (each.title, wording.unit_text(each.unit), span(each.h1_range), span(each.h2_range), signed(each.effect, 1))
             for each in result.conclusion.separators
         ]
         caption = (

@@ -155,9 +155,9 @@ def validation_blocks(validation: Validation, reference: Reference, systems: Seq
             for combined in [each.systems[COMBINED]]
         ],
         "lllrrrrrrw",
-        "Combined evidence on the listed L1s, but the hardest pair may include 'other'. For every condition, "
-        "validation.json has each system's figures and the combined evidence's pairs. "
-        + _channels_text(reference.meta),
+        "Combined evidence on the listed L1s. 'Worst' and 'most' are over all the systems, and the hardest pair may "
+        "include 'other'. For every condition, validation.json has each system's figures and the combined "
+        "evidence's pairs. " + _channels_text(reference.meta),
     )
     yield Heading(text="Every pair of L1s")
     yield table(

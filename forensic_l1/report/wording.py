@@ -311,14 +311,19 @@ def _column_in_words(match: re.Match[str]) -> str:
     return f"{name} moved to {value} s" if unit == "s" else f"{name.replace('f', 'F')} set to {value} Hz"
 
 
+def unit_text(unit: str) -> str:
+    """A range is no unit: a difference between two values from 0 to 1 can be negative."""
+    return "" if unit in ("no unit", "0 to 1") else unit
+
+
 def driver_sentence(driver: Driver, sides: tuple[str, str]) -> str:
     if driver.value is None:
         return driver.title
-    unit = f" {driver.unit}" * (driver.unit not in ("no unit", "0 to 1"))
+    value = f"{quantity(driver.value)} {unit_text(driver.unit)}".strip()
     ranges = ", ".join(
         f"{speakers_of(name)} {span(limits)}" for name, limits in zip(sides, (driver.h1_range, driver.h2_range))
     )
-    return f"{driver.title}: {quantity(driver.value)}{unit}; {ranges}"
+    return f"{driver.title}: {value}; {ranges}"
 
 
 def speakers_of(side: str) -> str:

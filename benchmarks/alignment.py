@@ -15,15 +15,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from common import DATA, print_table, require_data
 from scipy import signal
 
 from forensic_l1.building.channels import CODECS, NOISES, make_noise, telephone
 from forensic_l1.errors import Mismatch
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
-from forensic_l1.inputs.spelling import spoken_words
+from forensic_l1.inputs.lexicon import pronunciations
+from forensic_l1.inputs.spelling import spell_out
 from forensic_l1.measure.acoustics.tracks import measure_tracks
-from forensic_l1.measure.alignment.aligner import align
+from forensic_l1.measure.alignment.aligner import Entry, force, table
 from forensic_l1.measure.alignment.placing import Line, Placed, Pronouncer, place_words
 from forensic_l1.storage import Array
 
@@ -68,14 +70,17 @@ def unspoken(words: list[str]) -> Reading:
 
 
 def words_of(path: Path) -> list[str]:
-    return spoken_words(
-        (DATA / "stella.txt" if "archive" in path.parent.name else path.with_suffix(".txt")).read_text()
-    )
+    return spell_out((DATA / "stella.txt" if "archive" in path.parent.name else path.with_suffix(".txt")).read_text())
+
+
+def plain_alignment(samples: Array, words: list[str]) -> pd.DataFrame:
+    entries = [Entry(word, pronunciations(word)) for word in words]
+    return table(entries, force(samples, entries, narrowband=False, progress=lambda _: None))
 
 
 def read(path: Path, seconds: float = CLIP_S) -> Reading:
     samples, words = read_audio(path).samples, words_of(path)
-    tokens = align(samples, words, narrowband=False).groupby("word_index")
+    tokens = plain_alignment(samples, words).groupby("word_index")
     spans_s = np.column_stack([tokens.start_s.min(), tokens.end_s.max()])
     return Reading(samples * (0.05 / samples.std()), words, spans_s).part(0, int((spans_s[:, 1] < seconds).sum()))
 
@@ -207,7 +212,7 @@ def whole_rows() -> Iterator[list[object]]:
             except Mismatch:
                 refused += 1
                 continue
-            plain = align(samples, words, narrowband=False)
+            plain = plain_alignment(samples, words)
             same += plain.drop(columns="excluded").equals(placed.tokens.drop(columns="excluded"))
             word_count, unplaced = word_count + len(words), unplaced + placed.unplaced_words
         yield [folder, len(paths), refused, same, f"{unplaced / word_count:.2%}"]

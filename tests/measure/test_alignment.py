@@ -6,16 +6,22 @@ import synth
 from forensic_l1.building.channels import CODECS, degrade, telephone
 from forensic_l1.errors import Mismatch
 from forensic_l1.inputs.audio import read_audio
-from forensic_l1.inputs.spelling import spoken_words
+from forensic_l1.inputs.lexicon import pronunciations
+from forensic_l1.inputs.spelling import spell_out
 from forensic_l1.inputs.textgrids import read_textgrid, write_textgrid
 from forensic_l1.measure.acoustics.fingerprint import best_match, fingerprint
 from forensic_l1.measure.acoustics.tokens import unusable
-from forensic_l1.measure.alignment.aligner import align
+from forensic_l1.measure.alignment.aligner import Entry, force, table
 from forensic_l1.measure.alignment.fit import MISFIT, fitted
 from forensic_l1.measure.signal import Signal
 from forensic_l1.workflows.measure import measure_recording
 
 SAMPLES, TOKENS = synth.speaker("north", 0)
+
+
+def align(samples, words, *, narrowband):
+    entries = [Entry(word, pronunciations(word)) for word in words]
+    return table(entries, force(samples, entries, narrowband=narrowband, progress=lambda _: None))
 
 
 def word_starts(tokens):
@@ -44,7 +50,7 @@ def test_a_stretch_that_does_not_fit_is_excluded():
 
 
 def test_a_long_recording_aligns_like_its_parts(recording):
-    samples, words = read_audio(recording).samples, spoken_words(recording.with_suffix(".txt").read_text())
+    samples, words = read_audio(recording).samples, spell_out(recording.with_suffix(".txt").read_text())
     once = word_starts(read_textgrid(recording.with_suffix(".TextGrid")).tokens)
     gap = np.zeros(35 * 16000, np.float32)
     found = word_starts(align(np.concatenate([samples, samples, gap, samples]), words * 3, narrowband=False))
@@ -53,14 +59,14 @@ def test_a_long_recording_aligns_like_its_parts(recording):
 
 
 def test_an_unknown_word_keeps_its_place_and_is_not_measured(recording):
-    words = spoken_words(recording.with_suffix(".txt").read_text().replace("computer", "komputr"))
+    words = spell_out(recording.with_suffix(".txt").read_text().replace("computer", "komputr"))
     tokens = align(read_audio(recording).samples, words, narrowband=False)
     assert tokens[tokens.word == "komputr"][["label", "excluded"]].values.tolist() == [["spn", "unknown word or noise"]]
 
 
 def test_the_aligner_agrees_with_mfa(shared):
     path = shared / "archive" / "arabic100.ogg"
-    mine = align(read_audio(path).samples, spoken_words((shared / "stella.txt").read_text()), narrowband=False)
+    mine = align(read_audio(path).samples, spell_out((shared / "stella.txt").read_text()), narrowband=False)
     errors = word_starts(mine) - word_starts(read_textgrid(path.with_suffix(".TextGrid")).tokens)
     assert np.median(np.abs(errors)) <= 0.021
 

@@ -9,17 +9,18 @@ import synth
 
 from forensic_l1.errors import Mismatch
 from forensic_l1.inputs.audio import read_audio
-from forensic_l1.inputs.spelling import spoken_words
+from forensic_l1.inputs.lexicon import pronunciations
+from forensic_l1.inputs.spelling import spell_out
 from forensic_l1.inputs.textgrids import read_textgrid
 from forensic_l1.measure.acoustics.quality import frames_within
 from forensic_l1.measure.acoustics.tracks import measure_tracks
 from forensic_l1.measure.alignment import placing, trellis
-from forensic_l1.measure.alignment.aligner import align
+from forensic_l1.measure.alignment.aligner import Entry, force, table
 from forensic_l1.measure.alignment.fit import fitted
 from forensic_l1.measure.alignment.lines import sections_of
 from forensic_l1.measure.alignment.placing import Line, Pronouncer, place_words
 
-OTHER_TEXT = tuple(spoken_words("Record of an interview held on Monday at the central station, room twelve"))
+OTHER_TEXT = tuple(spell_out("Record of an interview held on Monday at the central station, room twelve"))
 
 
 class Reading:
@@ -66,7 +67,8 @@ def errors_s(placed, middles_s):
 def test_a_transcript_that_covers_its_speech_gives_the_plain_alignment(reading):
     words = [word.replace("snake", "snaik") for word in reading.words]
     placed = place(reading.samples, [Line(tuple(words))], pronouncer=Pronouncer(generate=False))
-    plain = align(reading.samples, words, narrowband=False)
+    entries = [Entry(word, pronunciations(word)) for word in words]
+    plain = table(entries, force(reading.samples, entries, narrowband=False, progress=lambda _: None))
     expected = fitted(measure_tracks(reading.samples), plain, narrowband=False, find_offset=False)[0]
     pd.testing.assert_frame_equal(placed.tokens, expected)
     assert (placed.untranscribed_s, placed.generated.any(), "spn" in set(plain.label)) == ((), False, True)
@@ -129,7 +131,7 @@ def test_a_line_that_is_not_said_spoils_no_other(reading):
 
 @pytest.mark.parametrize("timed", [False, True])
 def test_another_recordings_text_is_refused(reading, shared, timed):
-    words = tuple(spoken_words((shared / "sentences" / "BWC.txt").read_text()))
+    words = tuple(spell_out((shared / "sentences" / "BWC.txt").read_text()))
     lines = [Line(words[10 * n : 10 * n + 10], *([3 * n, 3 * n + 3] if timed else [])) for n in range(7)]
     with pytest.raises(Mismatch, match="belong together"):
         place(reading.samples, lines)

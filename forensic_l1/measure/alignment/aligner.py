@@ -53,14 +53,6 @@ class Entry(NamedTuple):
         return list(dict.fromkeys(tuple(map(lexicon.without_stress, entry)) for entry in entries))
 
 
-def align(
-    samples: Array, words: list[str], *, narrowband: bool, progress: Callable[[float], None] = lambda _: None
-) -> pd.DataFrame:
-    """Place each word and phone, with the dictionary's pronunciations alone."""
-    entries = [Entry(word, lexicon.pronunciations(word)) for word in words]
-    return table(entries, force(samples, entries, narrowband=narrowband, progress=progress))
-
-
 def force(samples: Array, words: Sequence[Entry], *, narrowband: bool, progress: Callable[[float], None]) -> list[Word]:
     """Place every word, taking the words to be all that is said."""
     total = len(samples) // HOP

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -19,23 +20,18 @@ from forensic_l1.errors import InputError
 from forensic_l1.parallel import Progress, no_progress
 from forensic_l1.storage import resource
 from forensic_l1.workflows.batch import Question, run_batch
-from forensic_l1.workflows.choices import recording_choices
+from forensic_l1.workflows.choices import Choices, File, optional_path, recording_choices
 from forensic_l1.workflows.measure import align_recording, measure_recording, transcribe_recording
 from forensic_l1.workflows.outputs import claim_case
 from forensic_l1.workflows.rerun import was_opened_from
 
-File = str | os.PathLike[str]
 Names = str | Sequence[str]
 DEMO_MARKING = "DEMONSTRATION: synthetic speech, not a real person or case"
 
 
-def _path(file: File | None) -> Path | None:
-    return None if file is None else Path(file)
-
-
 def _question(h1: Names, h2: Names, systems: Names, reference: File | None) -> Question:
     first, second, names = (each if isinstance(each, str) else ",".join(each) for each in (h1, h2, systems))
-    return Question(first, second, tuple(filter(str.strip, names.split(","))), _path(reference))
+    return Question(first, second, tuple(filter(str.strip, names.split(","))), optional_path(reference))
 
 
 def analyse(
@@ -46,13 +42,6 @@ def analyse(
     h2: Names = "",
     textgrid: File | None = None,
     transcript: File | None = None,
-    speaker: str | None = None,
-    voice_at_s: float | None = None,
-    one_voice: bool = False,
-    track: int | None = None,
-    channel: int | None = None,
-    ranges_s: Sequence[tuple[float, float]] = (),
-    pronunciations: File | None = None,
     automatic_words: bool = True,
     systems: Names = (),
     reference: File | None = None,
@@ -61,6 +50,7 @@ def analyse(
     clips: bool = False,
     force: bool = False,
     progress: Progress = no_progress,
+    **choices: Unpack[Choices],
 ) -> Analysis:
     """Analyse a recording, several recordings of one speaker, a case folder or a disclosure archive.
 
@@ -70,32 +60,22 @@ def analyse(
     sources = [Path(source)] if isinstance(source, str | os.PathLike) else [Path(each) for each in source]
     if not sources:
         raise InputError("Name a recording.")
-    if unknown := sorted((details or {}).keys() - Details.model_fields.keys()):
-        raise InputError(f"A case has no detail {unknown[0]!r}. Choose from: {', '.join(Details.model_fields)}.")
-    choices = recording_choices(
-        textgrid=_path(textgrid),
-        transcript=_path(transcript),
-        speaker=speaker,
-        voice_at_s=voice_at_s,
-        one_voice=one_voice,
-        track=track,
-        channel=channel,
-        ranges_s=ranges_s,
-        pronunciations=_path(pronunciations),
-        automatic_words=automatic_words,
-    )
-    with _opening(sources, _path(out), choices) as opened:
+    for name, text in (details or {}).items():
+        if name not in Details.model_fields or not isinstance(text, str):
+            raise InputError(f"Cannot set {name!r}. The details are texts named: {', '.join(Details.model_fields)}.")
+    options = recording_choices(textgrid=textgrid, transcript=transcript, automatic_words=automatic_words, **choices)
+    with _opening(sources, optional_path(out), options) as opened:
         case = _question(h1, h2, systems, reference).put_to(opened)
         case = replace(case, file=with_details(case.file, details or {}))
-        return _run(case, _path(out), report=report, clips=clips, force=force, progress=progress)
+        return _run(case, optional_path(out), report=report, clips=clips, force=force, progress=progress)
 
 
 @contextmanager
-def _opening(sources: list[Path], out: Path | None, choices: dict[str, object]) -> Iterator[Case]:
+def _opening(sources: list[Path], out: Path | None, options: dict[str, Any]) -> Iterator[Case]:
     first = sources[0]
     if not (first.is_dir() or first.name == CASE_FILE or first.suffix.lower() == ".zip"):
-        yield new_case(sources, **choices)
-    elif len(sources) > 1 or choices:
+        yield new_case(sources, **options)
+    elif len(sources) > 1 or options:
         raise InputError("A case already names its recordings, speaker and alignment. Change those in the window.")
     elif first.is_dir() or first.name == CASE_FILE:
         yield replace(open_case(first), cache=None)
@@ -159,9 +139,9 @@ def batch(
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
     """Analyse each recording in a folder by itself, and return the rows of `summary.csv`."""
-    choices = recording_choices(one_voice=one_voice, automatic_words=automatic_words)
+    options = recording_choices(one_voice=one_voice, automatic_words=automatic_words)
     question = _question(h1, h2, systems, reference)
-    return run_batch(Path(folder), Path(out), question, report=report, force=force, progress=progress, **choices)
+    return run_batch(Path(folder), Path(out), question, report=report, force=force, progress=progress, **options)
 
 
 def measure_phones(
@@ -169,27 +149,11 @@ def measure_phones(
     *,
     textgrid: File | None = None,
     transcript: File | None = None,
-    speaker: str | None = None,
-    voice_at_s: float | None = None,
-    one_voice: bool = False,
-    track: int | None = None,
-    channel: int | None = None,
-    ranges_s: Sequence[tuple[float, float]] = (),
-    pronunciations: File | None = None,
+    **choices: Unpack[Choices],
 ) -> pd.DataFrame:
     """Measure every phone of a recording, and return the rows of `tokens.csv`."""
-    choices = recording_choices(
-        textgrid=_path(textgrid),
-        transcript=_path(transcript),
-        speaker=speaker,
-        voice_at_s=voice_at_s,
-        one_voice=one_voice,
-        track=track,
-        channel=channel,
-        ranges_s=ranges_s,
-        pronunciations=_path(pronunciations),
-    )
-    return measure_recording(Path(recording), **choices)[0]
+    options = recording_choices(textgrid=textgrid, transcript=transcript, **choices)
+    return measure_recording(Path(recording), **options)[0]
 
 
 def align(
@@ -197,28 +161,13 @@ def align(
     transcript: File,
     out: File,
     *,
-    speaker: str | None = None,
-    voice_at_s: float | None = None,
-    one_voice: bool = False,
-    track: int | None = None,
-    channel: int | None = None,
-    ranges_s: Sequence[tuple[float, float]] = (),
-    pronunciations: File | None = None,
     force: bool = False,
     progress: Progress = no_progress,
+    **choices: Unpack[Choices],
 ) -> pd.DataFrame:
     """Align a transcript, write the TextGrid, and return its phones."""
-    choices = recording_choices(
-        transcript=Path(transcript),
-        speaker=speaker,
-        voice_at_s=voice_at_s,
-        one_voice=one_voice,
-        track=track,
-        channel=channel,
-        ranges_s=ranges_s,
-        pronunciations=_path(pronunciations),
-    )
-    return align_recording(Path(recording), Path(out), force=force, progress=progress, **choices)[0]
+    options = recording_choices(transcript=transcript, **choices)
+    return align_recording(Path(recording), Path(out), force=force, progress=progress, **options)[0]
 
 
 def transcribe(
@@ -226,25 +175,10 @@ def transcribe(
     out: File,
     *,
     transcript: File | None = None,
-    speaker: str | None = None,
-    voice_at_s: float | None = None,
-    one_voice: bool = False,
-    track: int | None = None,
-    channel: int | None = None,
-    ranges_s: Sequence[tuple[float, float]] = (),
-    pronunciations: File | None = None,
     force: bool = False,
     progress: Progress = no_progress,
+    **choices: Unpack[Choices],
 ) -> list[str]:
     """Write turns, words and phones as a TextGrid or an ELAN file, and return a summary of each voice."""
-    choices = recording_choices(
-        transcript=_path(transcript),
-        speaker=speaker,
-        voice_at_s=voice_at_s,
-        one_voice=one_voice,
-        track=track,
-        channel=channel,
-        ranges_s=ranges_s,
-        pronunciations=_path(pronunciations),
-    )
-    return transcribe_recording(Path(recording), Path(out), force=force, progress=progress, **choices)
+    options = recording_choices(transcript=transcript, **choices)
+    return transcribe_recording(Path(recording), Path(out), force=force, progress=progress, **options)

@@ -5,6 +5,7 @@ there the change can be undone, by this process or by the next. Deleting the pla
 """
 
 import shutil
+import stat
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -74,6 +75,8 @@ def _prepare(folder: Path, work: Path, number: int, name: str, content: Content)
         flush(old)
         with suppress(OSError):
             shutil.copystat(target, old)
+            # Windows could not clear away a copy that is read-only.
+            old.chmod(old.stat().st_mode | stat.S_IWUSR)
     return _Step(name=name, number=number, existed=existed, sha256=sha256(new))
 
 
@@ -117,7 +120,7 @@ def _undo(folder: Path, work: Path, step: _Step) -> None:
     was_taken = not _new(work, step.number).exists()
     edited_since = target.exists() and sha256(target) != step.sha256
     if was_taken and not edited_since:
-        if old.exists():
+        if step.existed and old.exists():
             old.replace(target)
         elif not step.existed:
             target.unlink(missing_ok=True)

@@ -31,16 +31,18 @@ class Measurements:
     """Of the recordings that could not be read."""
 
 
-def measure_recording(recording: Path, **options: Any) -> tuple[pd.DataFrame, list[str]]:
+def measure_recording(
+    recording: Path, progress: Progress = no_progress, **options: Any
+) -> tuple[pd.DataFrame, list[str]]:
     """A row per phone, and what was noticed. `options` are those of `admit_recording`."""
-    features = measure_alone(new_case([recording], **options))
+    features = measure_alone(new_case([recording], **options), progress)
     notes = [f"{recording.name}: {each}" for each in features.phones.notes]
     return table_of([features]).drop(columns="recording_index"), notes
 
 
-def _attempt(options: dict[str, Any], recording: Path) -> tuple[pd.DataFrame | None, list[str]]:
+def _attempt(options: dict[str, Any], progress: Progress, recording: Path) -> tuple[pd.DataFrame | None, list[str]]:
     try:
-        return measure_recording(recording, **options)
+        return measure_recording(recording, progress, **options)
     except (InputError, OSError) as error:
         return None, [message_of(error)]
 
@@ -48,7 +50,8 @@ def _attempt(options: dict[str, Any], recording: Path) -> tuple[pd.DataFrame | N
 def measure_recordings(recordings: Sequence[Path], *, progress: Progress = no_progress, **options: Any) -> Measurements:
     # Starting worker processes takes longer than measuring a dozen short recordings.
     small = sum(each.stat().st_size for each in recordings if each.is_file()) < 4e6 and len(recordings) <= 12
-    outcomes = list(spread(partial(_attempt, options), recordings, "Measuring", progress, serial=small))
+    attempt = partial(_attempt, options, progress if len(recordings) == 1 else no_progress)
+    outcomes = list(spread(attempt, recordings, "Measuring", progress, serial=small))
     tables = [table for table, _ in outcomes if table is not None]
     notes = [each for table, said in outcomes if table is not None for each in said]
     errors = [each for table, said in outcomes if table is None for each in said]

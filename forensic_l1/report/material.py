@@ -7,7 +7,7 @@ from forensic_l1.case.result import RecordingResult, Result
 from forensic_l1.inputs.phones import SOUNDS
 from forensic_l1.report import wording
 from forensic_l1.report.document import Block, Heading, Paragraph, facts, table
-from forensic_l1.report.voices import Questioned, Span, voices_text, without_others_words
+from forensic_l1.report.voices import NOT_SHOWN, Questioned, Span, voices_text, without_others_speech
 from forensic_l1.report.wording import counted, length, quantity
 
 _AFTER = "after results were seen"
@@ -27,7 +27,7 @@ def material(file: CaseFile, result: Result, questioned: Sequence[Questioned]) -
     yield from _corrections(file, result, questioned)
     if file.log:
         yield Heading(text="Case log", level=2)
-        events = [without_others_words(wording.log_entry(each.text), questioned) for each in file.log]
+        events = [without_others_speech(wording.log_entry(each.text), questioned) for each in file.log]
         rows = [(each.time, event + f" [{_AFTER}]" * each.after_results) for each, event in zip(file.log, events)]
         yield table(("Time", "Event"), rows, "lw")
     if file.details.notes:
@@ -63,8 +63,6 @@ def _choices(recording: Recording) -> Iterator[tuple[str, str]]:
     yield "Audio track", str(recording.track or "")
     yield "Channel", str(recording.channel or "")
     yield "Time ranges", _times(recording.ranges_s, 2)
-    spoken = [f"{word}: {' '.join(phones)}" for word, phones in recording.pronunciations.items()]
-    yield "The analyst's pronunciations", "; ".join(spoken) + " (in ARPAbet)" * bool(spoken)
 
 
 def _speaker(questioned: Questioned) -> Iterator[tuple[str, str]]:
@@ -75,6 +73,16 @@ def _speaker(questioned: Questioned) -> Iterator[tuple[str, str]]:
         times = _times(part for turn in questioned.turns for part in questioned.within_ranges(turn))
         source = f", from {voice.turns_from}" * bool(voice.turns_from)
         yield "The speaker's turns", f"{counted(len(questioned.turns), 'turn')}{source}: {times}"
+    yield "The analyst's pronunciations", _pronunciations(questioned)
+
+
+def _pronunciations(questioned: Questioned) -> str:
+    given, said = questioned.recording.pronunciations, set(questioned.words.word.str.casefold())
+    shown = [f"{word}: {' '.join(phones)}" for word, phones in given.items() if word.casefold() in said]
+    parts = [f"{'; '.join(shown)} (in ARPAbet)"] if shown else []
+    if unused := len(given) - len(shown):
+        parts.append(f"{counted(unused, 'word')} that the questioned speech does not hold, not shown")
+    return "; ".join(parts)
 
 
 def _state(found: RecordingResult) -> Iterator[tuple[str, str]]:
@@ -116,9 +124,10 @@ def _left_out(found: RecordingResult) -> Iterator[Block]:
 def _corrections(file: CaseFile, result: Result, questioned: Sequence[Questioned]) -> Iterator[Block]:
     yield Heading(text="Corrections", level=2)
     if file.corrections:
+        changes = [without_others_speech(each.describe(), questioned) for each in file.corrections]
         rows = [
-            (without_others_words(each.describe(), questioned), each.reason, _status(each, result))
-            for each in file.corrections
+            (change, "" if change.endswith(NOT_SHOWN) else each.reason, _status(each, result))
+            for each, change in zip(file.corrections, changes)
         ]
         caption = "The counts of tokens above include the later changes, which the result ignores."
         yield table(("Change", "Reason", "Status"), rows, "www", caption * bool(result.corrected_scores and questioned))

@@ -16,6 +16,9 @@ from forensic_l1.report.wording import counted, length
 
 Span = tuple[float, float]
 
+NOT_SHOWN = ", which is outside the questioned speech, so the details are not shown"
+
+_ROUNDING_S = 0.005
 _PAUSE_S = 1.0
 """Words with no turns start a new line after such a pause."""
 _SAME_WORD_S = 0.5
@@ -100,6 +103,14 @@ class Questioned:
     def _others(self) -> pd.DataFrame:
         return self.tokens[self.tokens.excluded.isin(set(NOT_THEIRS) - {OVERLAP})]
 
+    def speaks_at(self, at_s: float) -> bool:
+        """Whether this time is in the questioned speech, whatever token is there now."""
+        others = self._others
+        if ((others.start_s <= at_s) & (at_s < others.end_s)).any():
+            return False
+        in_a_turn = any(each.start_s - _SAME_WORD_S <= at_s <= each.end_s + _SAME_WORD_S for each in self.turns)
+        return any(start_s <= at_s <= end_s for start_s, end_s in self._ranges_s) and (in_a_turn or not self.turns)
+
     def says(self, word: str, at_s: float) -> bool:
         same = self.words[self.words.word == word]
         return bool(((same.start_s - _SAME_WORD_S <= at_s) & (at_s <= same.end_s + _SAME_WORD_S)).any())
@@ -119,12 +130,15 @@ def questioned_in(file: CaseFile, analysis: Analysis) -> list[Questioned]:
     ]
 
 
-def without_others_words(text: str, questioned: Sequence[Questioned]) -> str:
-    """A correction names its token's word, which a later choice of voice or ranges may have put out of the case."""
+def without_others_speech(text: str, questioned: Sequence[Questioned]) -> str:
+    """A later choice of voice or ranges may have put a corrected token out of the case, with all that is said of it."""
 
     def checked(match: re.Match[str]) -> str:
         return match[0] if any(each.says(match[1], float(match[2])) for each in questioned) else f" at {match[2]} s"
 
+    change = re.search(r" at (\d+\.\d+) s(?=: (?:excluded|[\w ]+ (?:moved|set) to))", text)
+    if change and questioned and not any(each.speaks_at(float(change[1]) + _ROUNDING_S) for each in questioned):
+        text = f"{text[: change.end()]}{NOT_SHOWN}"
     return re.sub(r" in '(.+?)' at (\d+\.\d+) s", checked, text)
 
 

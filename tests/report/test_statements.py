@@ -155,10 +155,11 @@ def test_many_recordings_are_summed_up_and_withheld_audio_is_admitted():
 
 
 def test_an_interview_is_recorded_whole_and_in_a_few_pages():
-    example = interview().with_choices(pronunciations={"łódź": ("W", "UH", "CH")})
+    example = interview().with_choices(pronunciations={"voice": ("W", "UH", "CH"), "łódź": ("W", "UH", "CH")})
     said = record(example)
+    assert "łódź" not in said and "1 word that the questioned speech does not hold" in said
     for words in (
-        *("Voice 1, 15 min 0 s; Voice 2 (the questioned speaker), 20 min 50 s", "Audio track 2", "łódź: W UH CH"),
+        *("Voice 1, 15 min 0 s; Voice 2 (the questioned speaker), 20 min 50 s", "Audio track 2", "voice: W UH CH"),
         *("100 turns, from the voices that were found: 12.0–23.0, 36.0–47.0", "(perhaps Polish) 85.0–87.0, 229.0"),
         *("found automatically", "border(?)", "(?) is unsure"),
     ):
@@ -183,11 +184,11 @@ def test_no_word_outside_the_ranges_is_printed(with_turns):
     tokens.loc[tokens.word == "secret", "excluded"] = OUTSIDE
     turns = [SpokenTurn(start_s=start_s, end_s=start_s + 10, voice="Voice 2", text="a secret") for start_s in (0, 12)]
     example = replace(interview(), tokens=tokens).with_choices(ranges_s=((0, 8),)).with_found(turns=turns * with_turns)
-    late, early = example.correction(len(tokens) - 1), example.correction(0)
+    late, early = example.correction(len(tokens) - 1, values={"f1_hz": 777}), example.correction(0)
     log = (LogEntry(text=f"Corrected {late.describe()} (why)"),)
     said = record(example.with_file(corrections=(late, early), log=log))
     assert "secret" not in said and "in 'early0'" in said and re.search(r"early\d+ early\d+", said)
-    assert "12.0–" not in said
+    assert "12.0–" not in said and "777" not in said and said.count("why") == 1
 
 
 def test_automatic_lines_are_marked_among_edited_ones():

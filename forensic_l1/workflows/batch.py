@@ -18,7 +18,7 @@ from forensic_l1.case.file import CaseFile, read_case_file
 from forensic_l1.case.folder import Case, new_case
 from forensic_l1.case.layout import CASE_FILE, PDF, RESULT, is_signed
 from forensic_l1.case.result import Result
-from forensic_l1.errors import InputError, message_of
+from forensic_l1.errors import ChoiceNeeded, InputError, message_of
 from forensic_l1.evidence.propositions import parse_propositions
 from forensic_l1.parallel import Progress, no_progress, spread
 from forensic_l1.reference.store import Reference, load_reference
@@ -123,7 +123,8 @@ def _one(task: _Task, job: tuple[Path, Path]) -> dict[str, object]:
         case = task.question.put_to(new_case([file], **task.choices))
         return _row(*(_finished(case, folder, task.report) or _analysed(case, folder, task)), case.reference())
     except (InputError, OSError) as error:
-        return {"status": ERROR, "message": message_of(error)} | dict.fromkeys(_LINES, "")
+        advice = " To choose, analyse this recording by itself." if isinstance(error, ChoiceNeeded) else ""
+        return {"status": ERROR, "message": message_of(error) + advice} | dict.fromkeys(_LINES, "")
 
 
 def _analysed(case: Case, folder: Path, task: _Task) -> tuple[CaseFile, Result]:

@@ -2,8 +2,10 @@ import html
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 import synth
 from folders import contents
 
@@ -34,6 +36,15 @@ def test_a_batch_passes_bad_files_and_resumes(recording, tmp_path, batch, monkey
     (tmp_path / "broken.wav").unlink()
     monkeypatch.setattr(batching, "analyse_case", lambda *_, **__: pytest.fail("finished work was repeated"))
     assert batch(tmp_path)[0] == 0
+
+
+def test_a_recording_that_needs_a_choice_is_an_error_row(recording, tmp_path, batch):
+    (folder := tmp_path / "in").mkdir()
+    samples, rate_hz = soundfile.read(recording)
+    soundfile.write(folder / "call.wav", np.column_stack([samples, samples[::-1]]), rate_hz)
+    assert batch(folder)[0] == 2
+    row = pd.read_csv(tmp_path / "out" / "summary.csv").iloc[0]
+    assert row.status == "error" and "channel" in row.message and "by itself" in row.message
 
 
 def test_the_summary_and_the_commands_give_every_caution_of_page_one(recording, tmp_path, command):

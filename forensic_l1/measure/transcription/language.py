@@ -87,9 +87,9 @@ def likeliest_path(evidence: Array) -> Array:
 
 
 def _describe(run: Sequence[Heard]) -> list[str]:
-    """Each piece of a run takes the nearest proof. Without any, a language is named only if Whisper is sure of it."""
+    """Each piece of a run takes the nearest proof. With few proofs, a language is named only if Whisper is sure."""
     proofs = {number: proof for number, each in enumerate(run) if (proof := _proof(each))}
-    if proofs:
+    if 3 * len(proofs) > sum(each.second is not None for each in run):
         proved = np.array(list(proofs))
         return [proofs[proved[np.abs(proved - number).argmin()]] for number in range(len(run))]
     looks = [each.second.alone if each.second else each.first for each in run]

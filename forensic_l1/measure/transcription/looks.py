@@ -6,10 +6,12 @@ as the language that it most resembles, and backwards.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from statistics import fmean
 
 from forensic_l1.measure.transcription.pieces import Window, part_edges
 from forensic_l1.measure.transcription.whisper import ENGLISH, STATE_FRAMES, Decoding, Whisper
-from forensic_l1.measure.transcription.words import Word, words_by_piece
+from forensic_l1.measure.transcription.words import Word, clarity, words_by_piece
 from forensic_l1.storage import Array
 
 _SILENCE_FRAMES = 150
@@ -17,6 +19,7 @@ _SILENCE_FRAMES = 150
 _LEAST_FRAMES = 500
 _HESITANT = "ĠUm , Ġso , Ġuh , ĠI , ĠI Ġwas , Ġuh , Ġhmm .".split()
 """Told that this came before, Whisper keeps fillers and false starts. Ġ is a space."""
+_REDONE_BELOW = 0.5
 _WHOLLY_ENGLISH = 0.92
 _OTHER_TRIED_BELOW = 0.3
 _OTHER_TRIED_ABOVE = 0.6
@@ -53,10 +56,8 @@ class SecondLook:
 def first_looks(whisper: Whisper, windows: Sequence[Window]) -> list[Look]:
     """For each piece of these windows. Its language is told from its own share of the encoder's states."""
     states = _encode(whisper, windows)
-    decodings = whisper.decode(states, [ENGLISH] * len(states), before=_HESITANT)
     looks = []
-    for window, heard, decoding in zip(windows, states, decodings):
-        said = words_by_piece(whisper, window, heard, decoding.tokens)
+    for window, heard, said in zip(windows, states, _words(whisper, windows, states)):
         for piece, offset, words in zip(window.pieces, window.offsets(), said):
             edges = (offset + part_edges(piece)) // STATE_FRAMES
             look = _look(whisper, heard[edges[0] : edges[-1]], words)
@@ -65,6 +66,21 @@ def first_looks(whisper: Whisper, windows: Sequence[Window]) -> list[Look]:
                 look = replace(look, english_by_part=parts)
             looks.append(look)
     return looks
+
+
+def _words(whisper: Whisper, windows: Sequence[Window], states: Sequence[Array]) -> list[list[list[Word]]]:
+    """By window and piece. Asked for hesitations, Whisper may hear nothing else in hard speech: that is redone."""
+    decodings = whisper.decode(states, [ENGLISH] * len(states), before=_HESITANT)
+    said = [words_by_piece(whisper, windows[n], states[n], each.tokens) for n, each in enumerate(decodings)]
+    unclear = {n: ENGLISH for n, window in enumerate(windows) if _mean_clarity(window, said[n]) < _REDONE_BELOW}
+    for number, decoding in _decode(whisper, dict(enumerate(states)), unclear).items():
+        plain = words_by_piece(whisper, windows[number], states[number], decoding.tokens)
+        said[number] = max(said[number], plain, key=partial(_mean_clarity, windows[number]))
+    return said
+
+
+def _mean_clarity(window: Window, said: Sequence[Sequence[Word]]) -> float:
+    return fmean(map(clarity, said, window.pieces), [piece.speech_s + 0.01 for piece in window.pieces])
 
 
 def second_looks(whisper: Whisper, windows: Sequence[Window]) -> list[SecondLook]:

@@ -11,6 +11,8 @@ _TOKEN = re.compile(r"(?P<sound>.*?)(?: in '(?P<word>.*)')? at (?P<start_s>-?\d+
 _SOUNDS = {sound_name(sound): sound for sound in SOUNDS}
 _PAST_THE_START_S = 0.0051
 """A token's start was written to two decimals, so this much later lies inside it."""
+_AS_FORMAT_1_READ = {"track": 1, "automatic_words": False, "generate_pronunciations": False}
+"""It read the first track, and found no words or pronunciations by itself. Its cases keep the results they had."""
 
 Content = dict[str, Any]
 
@@ -18,8 +20,9 @@ Content = dict[str, Any]
 def from_format_1(content: Content, *, disclosed_reference: str | None) -> Content:
     """`disclosed_reference` is the hash of the reference behind any disclosed scores, if that is known."""
     reference = content.get("reference") or {"name": "archive.l1ref", "sha256": FORMAT_1_BUNDLED, "bundled": True}
-    # Format 1 found no words or pronunciations by itself, and its cases keep the results that they had.
-    recordings = [each | {"automatic_words": False, "generate_pronunciations": False} for each in content["recordings"]]
+    recordings = [each | _AS_FORMAT_1_READ for each in content["recordings"]]
+    # It chose a speaker only among a TextGrid's, and a typed transcript took the TextGrid's place.
+    recordings = [each | {"speaker": None} if each.get("typed_transcript") else each for each in recordings]
     migrated = content | {
         "format": 2,
         "reference": reference,
@@ -39,8 +42,10 @@ def _anchored(corrections: list[Content], recordings: list[Content]) -> list[Con
     for correction in corrections:
         rest = dict(correction)
         number, row = rest.pop("recording"), rest.pop("row")
-        # The first description of a token was written before any of its own boundaries moved.
-        anchor = anchors.setdefault((number, row), _anchor(rest["token"], recordings[number]))
+        anchor = _anchor(rest["token"], recordings[number])
+        # A start that was moved earlier lies outside the token as it was, so the latest start so far is the safest.
+        anchor = max(anchor, anchors.get((number, row), anchor), key=lambda each: each["at_s"])
+        anchors[number, row] = anchor
         anchored.append(rest | {"anchor": anchor})
     return anchored
 

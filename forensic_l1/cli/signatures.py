@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from forensic_l1.cli.console import FAILED, ReferenceFile, progress_bar, reference_path
+from forensic_l1.cli.console import FAILED, Force, ReferenceFile, progress_bar, reference_path
 from forensic_l1.errors import InputError
 
 PASSPHRASE = "FORENSIC_L1_PASSPHRASE"
@@ -84,9 +84,10 @@ def disclose(
     folder: Outputs,
     out: Annotated[Path, typer.Option(metavar="ARCHIVE.zip", help="The archive to write.")],
     audio: Annotated[bool, typer.Option("--audio", help="Include the recordings.")] = False,
+    force: Force = False,
 ) -> None:
     """Pack a case for the other side, who can open it as a new case."""
     from forensic_l1.workflows import disclosure
 
-    disclosure.disclose(folder, out, audio=audio)
-    print(f"Wrote {out}, {'with' if audio else 'without'} the audio.")
+    notes = disclosure.disclose(folder, out, audio=audio, force=force)
+    print(f"Wrote {out}, {'with' if audio else 'without'} the audio.", *notes, sep="\n")

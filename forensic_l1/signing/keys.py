@@ -14,7 +14,7 @@ from pyhanko_certvalidator.registry import SimpleCertificateStore
 
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.files import require_file
-from forensic_l1.storage import write_atomically
+from forensic_l1.storage import locked, write_together
 
 _MAX_BYTES = 2**20
 _KEY_DERIVATION_ROUNDS = 600_000
@@ -29,9 +29,17 @@ def create_key(path: Path, *, name: str, passphrase: str, years: int = 10) -> Pa
         raise InputError("The signer's name must be 1 to 64 bytes long.")
     if path == certificate_path:
         raise InputError(f"{path.name}: that name is needed for the certificate. End the key's name in .p12.")
-    for each in (path, certificate_path):
-        if each.exists():
-            raise InputError(f"{each}: the file exists, and keys are never overwritten. Choose another name.")
+    with locked(path.parent, only=certificate_path.name):
+        for each in (path, certificate_path):
+            if each.exists():
+                raise InputError(f"{each}: the file exists, and keys are never overwritten. Choose another name.")
+        key, certificate = _new_key(name, passphrase, years)
+        write_together(path.parent, {certificate_path.name: certificate, path.name: key}, only=certificate_path.name)
+    return certificate_path
+
+
+def _new_key(name: str, passphrase: str, years: int) -> tuple[bytes, bytes]:
+    """The contents of the PKCS#12 file, and of the certificate's."""
     key = rsa.generate_private_key(65537, 3072)
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name.strip())])
     now = datetime.now(UTC)
@@ -50,13 +58,18 @@ def create_key(path: Path, *, name: str, passphrase: str, years: int = 10) -> Pa
         .key_cert_algorithm(pkcs12.PBES.PBESv2SHA256AndAES256CBC)
         .build(passphrase.encode())
     )
-    write_atomically(path, pkcs12.serialize_key_and_certificates(None, key, certificate, None, encryption))
-    write_atomically(certificate_path, certificate.public_bytes(serialization.Encoding.PEM))
-    return certificate_path
+    bundle = pkcs12.serialize_key_and_certificates(None, key, certificate, None, encryption)
+    return bundle, certificate.public_bytes(serialization.Encoding.PEM)
 
 
 def _asn1(certificate: x509.Certificate) -> asn1_x509.Certificate:
     return asn1_x509.Certificate.load(certificate.public_bytes(serialization.Encoding.DER))
+
+
+def may_sign(certificate: asn1_x509.Certificate) -> bool:
+    """A certificate with no KeyUsage extension is not restricted (RFC 5280, section 4.2.1.3)."""
+    usage = certificate.key_usage_value
+    return usage is None or bool(usage.native & {"digital_signature", "non_repudiation"})
 
 
 def load_signer(path: Path, passphrase: str) -> SimpleSigner:
@@ -69,6 +82,11 @@ def load_signer(path: Path, passphrase: str) -> SimpleSigner:
         raise InputError(f"{path.name}: the file lacks a private key or its certificate. Export both.")
     if not certificate.not_valid_before_utc <= datetime.now(UTC) <= certificate.not_valid_after_utc:
         raise InputError(f"{path.name}: the certificate is not valid today. Sign with a current one.")
+    if not may_sign(_asn1(certificate)):
+        raise InputError(
+            f"{path.name}: the certificate's KeyUsage does not allow signing. Ask for one with digitalSignature or "
+            "nonRepudiation."
+        )
     private = key.private_bytes(
         serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )

@@ -1,7 +1,6 @@
 """Checking signatures. "Unchanged" and "signed by someone you trust" are separate answers."""
 
 import asyncio
-import json
 import logging
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
@@ -19,9 +18,10 @@ from pyhanko_certvalidator import ValidationContext
 from forensic_l1.case.layout import HTML, MANIFEST, PDF, SIGNATURE
 from forensic_l1.errors import InputError
 from forensic_l1.signing import keys
-from forensic_l1.storage import config_folder, sha256
+from forensic_l1.storage import config_folder, settle
 
-_MAY_SIGN = KeyUsageConstraints(key_usage={"digital_signature", "non_repudiation"})
+_ANY_USAGE = KeyUsageConstraints(key_usage=set())
+"""pyHanko takes a missing KeyUsage for a ban, so `keys.may_sign` judges it."""
 _Check = Callable[[ValidationContext, ValidationContext], Coroutine[Any, Any, Any]]
 
 
@@ -32,6 +32,8 @@ class Verdict:
     changes: list[str] = field(default_factory=list)
     distrust: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unsigned_copies: list[str] = field(default_factory=list)
+    """Trimmed for a disclosure after the report was signed."""
 
     @property
     def ok(self) -> bool:
@@ -40,10 +42,13 @@ class Verdict:
     def lines(self) -> list[str]:
         signed = [f"Signed by: {name}\nCertificate SHA-256: {each}" for each, name in self.signers.items()]
         distrust = list(dict.fromkeys(self.distrust)) or ([] if self.signers else ["there is no valid signature"])
+        unchanged = "yes"
+        if self.unsigned_copies:
+            unchanged += f", but no signature covers these trimmed copies: {', '.join(self.unsigned_copies)}"
         return [
             *(signed or ["Signed by: nobody"]),
             "Signer trusted: " + ("NO: " + "; ".join(distrust) if distrust else "yes"),
-            "Unchanged: " + ("NO: " + "; ".join(self.changes) if self.changes else "yes"),
+            "Unchanged: " + ("NO: " + "; ".join(self.changes) if self.changes else unchanged),
             *dict.fromkeys(self.notes),
             "Verification succeeded." if self.ok else "Verification FAILED.",
         ]
@@ -58,6 +63,7 @@ def verify(path: Path, *, trust: Sequence[Path] = (), timestamp_trust: Sequence[
     checker = _Checker([*trust, *sorted((config_folder() / "trusted").glob("*.pem"))], timestamp_trust)
     if path.suffix == SIGNATURE:
         path = path.with_suffix("")
+    settle(path if path.is_dir() else path.parent)
     if path.is_dir():
         checker.folder(path)
     elif path.suffix.lower() == ".pdf":
@@ -79,35 +85,24 @@ class _Checker:
 
     def folder(self, folder: Path) -> list[str]:
         """Check every signature and hash, and list the files that the manifest covers."""
-        self.pdf(folder / PDF)
-        self.detached(folder / HTML)
-        if not self.detached(folder / MANIFEST):
-            return []
-        try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
-            hashes = manifest["outputs"] | manifest["evidence"]
-        except (ValueError, KeyError, TypeError):
-            self.verdict.changes.append(f"{MANIFEST} is not a manifest")
-            return []
-        for name, expected in hashes.items():
-            path = folder / name
-            if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
-                if sha256(path) != expected:
-                    self.verdict.changes.append(f"{name} was changed")
-            elif name in manifest["outputs"]:
-                self.verdict.changes.append(f"{name} is missing")
-            else:
-                self.verdict.notes.append(f"Not here, so not checked: {name}")
-        extra = {each.name for each in folder.iterdir() if each.is_file()} - {*hashes, MANIFEST, MANIFEST + SIGNATURE}
-        self.verdict.notes += [f"Not covered by the signature: {name}" for name in sorted(extra)]
-        return list(hashes)
+        from forensic_l1.signing.contents import Contents, check_contents
+
+        contents = check_contents(folder) if self.detached(folder / MANIFEST) else Contents()
+        if PDF not in contents.withheld:
+            self.pdf(folder / PDF)
+        if HTML not in contents.withheld:
+            self.detached(folder / HTML)
+        self.verdict.changes += [each for each in contents.changes if each not in self.verdict.changes]
+        self.verdict.notes += contents.notes
+        self.verdict.unsigned_copies = contents.unsigned_copies
+        return contents.signed
 
     def pdf(self, path: Path) -> bool:
         async def check(signer: ValidationContext, clock: ValidationContext) -> Any:
             with path.open("rb") as file:
                 (signature,) = PdfFileReader(file).embedded_signatures
                 status = await validation.async_validate_pdf_signature(
-                    signature, signer, clock, key_usage_settings=_MAY_SIGN, skip_diff=True
+                    signature, signer, clock, key_usage_settings=_ANY_USAGE, skip_diff=True
                 )
                 # A signature stays intact under an appended update, so it must also cover the whole file.
                 if status.coverage != SignatureCoverageLevel.ENTIRE_FILE:
@@ -124,7 +119,7 @@ class _Checker:
             signed = cms.ContentInfo.load(signature.read_bytes(), strict=True)["content"]
             _require_plain(signed)
             return await validation.async_validate_detached_cms(
-                path.read_bytes(), signed, signer, clock, key_usage_settings=_MAY_SIGN
+                path.read_bytes(), signed, signer, clock, key_usage_settings=_ANY_USAGE
             )
 
         return self._judge(check, path, signature)
@@ -164,6 +159,8 @@ class _Checker:
         if stamp is not None:
             source = "a trusted server" if stamped else "a server that is not trusted, so it was not used"
             self.verdict.notes.append(f"Timestamp: {stamp.timestamp:%Y-%m-%d %H:%M} UTC, from {source}.")
+        if not keys.may_sign(certificate):
+            self.verdict.distrust.append("the certificate's KeyUsage does not allow signing")
         if not certificate.not_valid_before <= moment <= certificate.not_valid_after:
             expired = (
                 "certificate since expired" if moment > certificate.not_valid_after else "certificate not yet valid"

@@ -1,17 +1,13 @@
 import os
 import shutil
 import subprocess
-from datetime import UTC, datetime, timedelta
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
-from cryptography.hazmat.primitives.serialization import pkcs12
 from hypothesis import given
 from hypothesis import strategies as st
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import timestamps
+from signing.certificates import DAY, NOW, certified
 
 from forensic_l1 import InputError, analyse
 from forensic_l1.signing import keys
@@ -19,27 +15,26 @@ from forensic_l1.signing import sign as signing
 from forensic_l1.signing.verify import verify
 
 PASSPHRASE = "correct horse"
-NOW, DAY = datetime.now(UTC), timedelta(days=1)
 OUTPUTS = (
     "report.pdf report.html report.html.p7s report.json result.json case.json tokens.csv manifest.json "
     "manifest.json.p7s".split()
 )
 
 
-def signed_copy(drafted, root, name):
+def signed_copy(draft, root, name):
     certificate = keys.create_key(root / f"{name}.p12", name="Test key", passphrase=PASSPHRASE)
-    signing.sign_folder(shutil.copytree(drafted, root / name), key=root / f"{name}.p12", passphrase=PASSPHRASE)
+    signing.sign_folder(shutil.copytree(draft, root / name), key=root / f"{name}.p12", passphrase=PASSPHRASE)
     return root / name, certificate
 
 
 @pytest.fixture(scope="module")
-def genuine(drafted, tmp_path_factory):
-    return signed_copy(drafted, tmp_path_factory.mktemp("signed"), "genuine")
+def genuine(draft, tmp_path_factory):
+    return signed_copy(draft, tmp_path_factory.mktemp("signed"), "genuine")
 
 
 @pytest.fixture(scope="module")
-def forged(drafted, tmp_path_factory):
-    return signed_copy(drafted, tmp_path_factory.mktemp("signed"), "forged")
+def forged(draft, tmp_path_factory):
+    return signed_copy(draft, tmp_path_factory.mktemp("signed"), "forged")
 
 
 @pytest.fixture
@@ -47,31 +42,31 @@ def folder(genuine, tmp_path):
     return shutil.copytree(genuine[0], tmp_path / "copy")
 
 
-def test_the_commands_sign_and_verify(outputs, tmp_path, command, monkeypatch, recording):
+def test_the_commands_sign_and_verify(unsigned, tmp_path, command, monkeypatch, recording):
     monkeypatch.setenv("FORENSIC_L1_PASSPHRASE", PASSPHRASE)
     assert command("key", "create", "--name", "Test key", "--out", tmp_path / "k.p12")[0] == 0
     assert command("key", "create", "--name", "Test key", "--out", tmp_path / "k.p12")[0] == 2
     assert os.name == "nt" or (tmp_path / "k.p12").stat().st_mode & 0o077 == 0
-    assert command("verify", outputs, "--trust", tmp_path / "k.pem")[0] == 1
-    assert command("sign", outputs, "--key", tmp_path / "k.p12")[0] == 0
-    for target in (outputs, outputs / "report.pdf", outputs / "report.html", outputs / "tokens.csv"):
+    assert command("verify", unsigned, "--trust", tmp_path / "k.pem")[0] == 1
+    assert command("sign", unsigned, "--key", tmp_path / "k.p12")[0] == 0
+    for target in (unsigned, unsigned / "report.pdf", unsigned / "report.html", unsigned / "tokens.csv"):
         assert command("verify", target, "--trust", tmp_path / "k.pem")[0] == 0
-    status, said = command("verify", outputs)
+    status, said = command("verify", unsigned)
     assert (status, "Unchanged: yes" in said, "Signer trusted: NO" in said) == (1, True, True)
-    assert command("reproduce", outputs)[0] == 0
-    assert b"DRAFT" not in (outputs / "report.html").read_bytes()
-    assert not any(PASSPHRASE.encode() in path.read_bytes() for path in outputs.iterdir() if path.is_file())
+    assert command("reproduce", unsigned)[0] == 0
+    assert b"DRAFT" not in (unsigned / "report.html").read_bytes()
+    assert not any(PASSPHRASE.encode() in path.read_bytes() for path in unsigned.iterdir() if path.is_file())
     with pytest.raises(InputError, match="never overwritten"):
-        analyse(recording, outputs)
+        analyse(recording, unsigned)
 
 
-def test_a_wrong_passphrase_or_an_edited_draft_is_not_signed(outputs, genuine):
+def test_a_wrong_passphrase_or_an_edited_draft_is_not_signed(unsigned, genuine):
     key = genuine[1].with_suffix(".p12")
     with pytest.raises(InputError, match="passphrase is wrong"):
-        signing.sign_folder(outputs, key=key, passphrase="guess")
-    (outputs / "result.json").write_text("{}")
+        signing.sign_folder(unsigned, key=key, passphrase="guess")
+    (unsigned / "result.json").write_text("{}")
     with pytest.raises(InputError, match="was changed"):
-        signing.sign_folder(outputs, key=key, passphrase=PASSPHRASE)
+        signing.sign_folder(unsigned, key=key, passphrase=PASSPHRASE)
 
 
 def test_pdfsig_and_openssl_accept_the_signatures(genuine):
@@ -127,8 +122,8 @@ def test_an_update_appended_to_the_pdf_fails(folder, genuine):
     assert verify(folder / "report.pdf", trust=[genuine[1]]).changes
 
 
-def test_a_stripped_or_swapped_signature_fails(folder, genuine, forged, drafted):
-    shutil.copy(drafted / "report.pdf", folder)
+def test_a_stripped_or_swapped_signature_fails(folder, genuine, forged, draft):
+    shutil.copy(draft / "report.pdf", folder)
     shutil.copy(folder / "manifest.json.p7s", folder / "report.html.p7s")
     assert verify(folder / "report.pdf", trust=[genuine[1]]).changes
     assert verify(folder / "report.html", trust=[genuine[1]]).changes
@@ -141,22 +136,6 @@ def test_a_report_signed_with_another_key_of_the_same_name_is_not_trusted(folder
     assert not verify(folder, trust=[genuine[1], forged[1]]).ok
 
 
-def certified(path, start, end, *, clock=False):
-    key, name = (
-        rsa.generate_private_key(65537, 2048),
-        x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, path.stem)]),
-    )
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, start, end).add_extension(
-        x509.KeyUsage(True, True, *[False] * 7), True
-    )
-    if clock:
-        builder = builder.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.TIME_STAMPING]), True)
-    certificate = builder.sign(key, hashes.SHA256())
-    path.write_bytes(pkcs12.serialize_key_and_certificates(None, key, certificate, None, serialization.NoEncryption()))
-    path.with_suffix(".pem").write_bytes(certificate.public_bytes(serialization.Encoding.PEM))
-    return path
-
-
 @pytest.mark.parametrize(
     ("valid", "stamped", "trust_clock", "complaint"),
     [
@@ -167,14 +146,14 @@ def certified(path, start, end, *, clock=False):
     ],
 )
 def test_a_certificate_is_judged_at_the_trusted_timestamp(
-    outputs, tmp_path, monkeypatch, valid, stamped, trust_clock, complaint
+    unsigned, tmp_path, monkeypatch, valid, stamped, trust_clock, complaint
 ):
     key = certified(tmp_path / "signer.p12", NOW + valid[0] * DAY, NOW + valid[1] * DAY)
     clock = keys.load_signer(certified(tmp_path / "clock.p12", NOW - 99 * DAY, NOW + 99 * DAY, clock=True), "")
     server = timestamps.DummyTimeStamper(clock.signing_cert, clock.signing_key, fixed_dt=NOW + stamped * DAY)
-    monkeypatch.setattr(timestamps, "HTTPTimeStamper", lambda url: server)
+    monkeypatch.setattr(signing, "TimestampServer", lambda url: server)
     monkeypatch.setattr(keys, "datetime", type("Then", (), {"now": lambda zone: NOW + (valid[0] + 1) * DAY}))
-    signing.sign_folder(outputs, key=key, passphrase="", timestamp_url="mock")
-    verdict = verify(outputs, trust=[key.with_suffix(".pem")], timestamp_trust=[tmp_path / "clock.pem"] * trust_clock)
+    signing.sign_folder(unsigned, key=key, passphrase="", timestamp_url="mock")
+    verdict = verify(unsigned, trust=[key.with_suffix(".pem")], timestamp_trust=[tmp_path / "clock.pem"] * trust_clock)
     assert verdict.changes == []
     assert verdict.ok if complaint is None else complaint in verdict.distrust[0]

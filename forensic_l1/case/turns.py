@@ -1,6 +1,6 @@
 """Editing who speaks when, and what they say. Each edit gives the whole new list, and a line for the log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forensic_l1.case.file import SpokenTurn
+from forensic_l1.case.result import Stretch
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.spelling import spell_out
 
@@ -15,6 +16,7 @@ Turns = tuple[SpokenTurn, ...]
 SHORTEST_S = 0.1
 _TOUCHING_S = 0.005
 _ROOM_FOR_A_WORD_S = 0.3
+_LONGEST_PAUSE_S = 1.0
 _LONGEST_SAMPLE_S = 8
 
 
@@ -29,12 +31,41 @@ class Edit:
     remark: str
 
 
-def with_words(turns: Sequence[SpokenTurn], transcribed: Sequence[SpokenTurn]) -> Turns:
-    """Give each turn that has no text yet the words that the analysis found in it."""
-    found = {(each.start_s, each.end_s, each.voice): each for each in transcribed}
-    return tuple(
-        found.get((each.start_s, each.end_s, each.voice), each) if each.text is None else each for each in turns
-    )
+def with_words(
+    turns: Turns, measured: Turns, left_out: Sequence[Stretch] = (), ranges_s: Sequence[tuple[float, float]] = ()
+) -> Turns:
+    """Put the pieces that the analysis found words in, in place of the turns that had no text yet.
+
+    The rest of those turns is kept as having no words, so that an edit elsewhere lets none of it back in.
+    """
+    written = [each for each in turns if each.text is not None]
+    known = set(written)
+    pieces = [each for each in measured if each.text is not None and each not in known]
+    pieces = [each for each in pieces if not any(_holds(turn, each) for turn in written)]
+    kept, automatic = [*written, *pieces], any(each.automatic for each in pieces)
+    for turn in (each for each in turns if each.text is None):
+        own = [each for each in pieces if each.voice == turn.voice]
+        if not own:
+            kept.append(turn)
+            continue
+        for start_s, end_s in _uncovered(turn, own):
+            was_heard = not ranges_s or any(first <= start_s and end_s <= last for first, last in ranges_s)
+            reasons = dict.fromkeys(each.reason for each in left_out if each.start_s < end_s and start_s < each.end_s)
+            note = " ".join(f"[{reason}]" for reason in reasons)
+            rest = SpokenTurn(start_s=start_s, end_s=end_s, voice=turn.voice, text=note, automatic=automatic)
+            kept.append(rest if was_heard else _unheard(rest))
+    return _in_order(kept)
+
+
+def _holds(turn: SpokenTurn, piece: SpokenTurn) -> bool:
+    return turn.voice == piece.voice and turn.start_s <= (piece.start_s + piece.end_s) / 2 <= turn.end_s
+
+
+def _uncovered(turn: SpokenTurn, pieces: Sequence[SpokenTurn]) -> list[tuple[float, float]]:
+    inside = [each for each in pieces if each.start_s < turn.end_s and turn.start_s < each.end_s]
+    starts_s = [turn.start_s, *(each.end_s for each in inside)]
+    ends_s = [*(each.start_s for each in inside), turn.end_s]
+    return [(start, end) for start, end in zip(starts_s, ends_s) if end - start >= _LONGEST_PAUSE_S or not inside]
 
 
 def without_automatic_words(turns: Turns) -> Turns:
@@ -52,12 +83,15 @@ def samples_of(turns: Turns, voice: str) -> list[tuple[float, float]]:
     return [(start, end) for start, end in samples if not ((starts_s < end) & (start < ends_s)).any()] or samples
 
 
-def retyped(turns: Turns, place: int, text: str) -> Edit:
-    """An empty text leaves the turn to the transcriber."""
-    turn, text = turns[place], " ".join(text.split())
+def retyped(turns: Turns, turn: SpokenTurn, text: str) -> Edit:
+    """An empty text leaves the turn to the transcriber.
+
+    The turn may have been cut into transcribed pieces while it was being typed in. The typed words replace them all.
+    """
+    text = " ".join(text.split())
     typed = turn.model_copy(update={"text": text or None, "automatic": False})
-    verb = "edited" if text else "cleared"
-    return Edit(_replacing(turns, {place: [typed]}), f"{verb} the words of {_named(turn)}")
+    others = [each for each in turns if each != turn and (turn in turns or not _holds(turn, each))]
+    return Edit(_in_order([*others, typed]), f"{'edited' if text else 'cleared'} the words of {_named(turn)}")
 
 
 def reassigned(turns: Turns, place: int, voice: str) -> Edit:
@@ -77,7 +111,7 @@ def removed(turns: Turns, place: int) -> Edit:
 def added(turns: Turns, start_s: float, end_s: float, voice: str) -> Edit:
     turn = SpokenTurn(start_s=start_s, end_s=end_s, voice=voice)
     _check(turn, turns)
-    return Edit(_replacing((*turns, turn), {}), f"added {_named(turn)}")
+    return Edit(_in_order([*turns, turn]), f"added {_named(turn)}")
 
 
 def split(turns: Turns, place: int, at_s: float, words: Sequence[TimedWord]) -> Edit:
@@ -85,7 +119,7 @@ def split(turns: Turns, place: int, at_s: float, words: Sequence[TimedWord]) -> 
     if not turn.start_s + SHORTEST_S <= at_s <= turn.end_s - SHORTEST_S:
         raise InputError("Click in the signal, inside the turn, where it should be split.")
     halves = [_cut_to(turn, turn.start_s, at_s, [turn], words), _cut_to(turn, at_s, turn.end_s, [turn], words)]
-    return Edit(_replacing(turns, {place: halves}), f"split {_named(turn)} at {at_s:.2f} s")
+    return Edit(_replacing(turns, {place: halves}), f"split {_named(turn)}, at {at_s:.2f} s")
 
 
 def merged(turns: Turns, place: int) -> Edit:
@@ -118,7 +152,7 @@ def moved(turns: Turns, place: int, start_s: float, end_s: float, words: Sequenc
     others = [each for number, each in enumerate(turns) if number not in changed]
     for (each,) in changed.values():
         _check(each, others)
-    return Edit(_replacing(turns, changed), f"moved {_named(turn)} to {start_s:.2f} to {end_s:.2f} s")
+    return Edit(_replacing(turns, changed), f"made {_named(turn)} run from {start_s:.2f} to {end_s:.2f} s")
 
 
 def _follows(neighbours_end_s: float, old_start_s: float, new_start_s: float) -> bool:
@@ -168,8 +202,11 @@ def _unheard(turn: SpokenTurn) -> SpokenTurn:
 
 
 def _replacing(turns: Turns, changed: dict[int, list[SpokenTurn]]) -> Turns:
-    edited = (each for place, turn in enumerate(turns) for each in changed.get(place, [turn]))
-    return tuple(sorted(edited, key=lambda each: (each.start_s, each.end_s)))
+    return _in_order(each for place, turn in enumerate(turns) for each in changed.get(place, [turn]))
+
+
+def _in_order(turns: Iterable[SpokenTurn]) -> Turns:
+    return tuple(sorted(turns, key=lambda each: (each.start_s, each.end_s)))
 
 
 def _named(turn: SpokenTurn) -> str:

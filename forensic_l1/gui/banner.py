@@ -17,7 +17,7 @@ class Banner(QFrame):
         self.message = label()
         self.message.setAccessibleName("Message")
         self.setLayout(layout := row(self.message, button("Dismiss", self.hide), grow=self.message))
-        layout.setContentsMargins(10, 4, 6, 4)
+        layout.setContentsMargins(10, 1, 6, 1)
         self.hide()
 
     def tell(self, text: str, role: str = "lead") -> None:

@@ -22,6 +22,7 @@ class TurnState(QObject):
         self.turns: Turns = ()
         self.left_out: list[Stretch] = []
         self.selected: int | None = None
+        self.measured = False
         self.settled = False
         """Whether the turns are those of the material as it now is."""
         self._voices: Voices | None = None
@@ -53,7 +54,7 @@ class TurnState(QObject):
         return None if self.selected is None else self.turns[self.selected]
 
     def _forget(self) -> None:
-        self._recording, self._voices, self.selected = None, None, None
+        self._recording, self._voices, self.selected, self.turns = None, None, None, ()
 
     def _recording_changed(self) -> None:
         session = self.session
@@ -73,16 +74,24 @@ class TurnState(QObject):
         self._update()
 
     def _update(self) -> None:
-        view, number = self.session.view, self.session.number
-        measured = view.turns[number] if view.turns else ()
-        if edited := self.session.recording.turns:
-            self.turns = turns.with_words(edited, measured)
-        else:
-            self.turns = measured or (self._voices.turns if self._voices else ())
-        self.left_out = view.recordings[number].left_out if view.recordings else []
-        if self.selected is not None and self.selected >= len(self.turns):
-            self.selected = None
+        view, number, recording = self.session.view, self.session.number, self.session.recording
+        was_selected, self.measured = self.turn, bool(view.recordings)
+        self.left_out = view.recordings[number].left_out if self.measured else []
+        stated = recording.turns or (self._voices.turns if self._voices else ())
+        if self.measured or recording.turns or self.settled:
+            measured = view.turns[number] if self.measured else ()
+            self.turns = turns.with_words(stated, measured, self.left_out, recording.ranges_s)
+        self.selected = self._successor(was_selected) if was_selected else None
         self.changed.emit()
+
+    def _successor(self, turn: SpokenTurn) -> int | None:
+        """Edits and new words change the turns' places in the list."""
+        ranked = [
+            (each != turn, each.voice != turn.voice, abs(each.start_s - turn.start_s), place)
+            for place, each in enumerate(self.turns)
+            if each.start_s < turn.end_s and turn.start_s < each.end_s
+        ]
+        return min(ranked)[-1] if ranked else None
 
     def select(self, place: int | None) -> None:
         self.selected = place
@@ -97,7 +106,7 @@ class TurnState(QObject):
 
     def require_settled(self) -> None:
         """Editing turns that are about to be replaced would bring them back."""
-        if not (self.settled or self.session.recording.turns):
+        if not (self.settled or self.measured or self.session.recording.turns):
             raise InputError("The turns are still being found. Try again in a moment.")
 
     def apply(self, title: str, edit: Edit) -> None:

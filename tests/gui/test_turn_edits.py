@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from forensic_l1 import InputError
 from forensic_l1.case import turns
 from forensic_l1.case.file import SpokenTurn
+from forensic_l1.case.result import Stretch
 from forensic_l1.case.turns import TimedWord
 
 # The words crowd into the start of their turn, so sharing them out evenly would be wrong.
@@ -25,7 +26,7 @@ def texts(edit):
 def test_a_split_shares_the_words_by_their_times_and_a_merge_undoes_it():
     edit = turns.split(TURNS, 1, 2.6, WORDS)
     assert texts(edit)[1:3] == ["Well, it cost(?)", "$5 [coughs] in total."]
-    assert edit.remark == "split the turn of B at 2.00 s at 2.60 s"
+    assert edit.remark == "split the turn of B at 2.00 s, at 2.60 s"
     assert turns.merged(edit.turns, 1).turns == TURNS
 
 
@@ -53,9 +54,22 @@ def test_typed_words_are_the_analysts_and_survive_switching_automatic_words_off(
     heard = turns.with_words(TURNS, [turn(9, 12, "B", "yes", True), turn(0, 1, "A", "other", True)])
     assert texts(turns.Edit(heard, "")) == [TURNS[0].text, TURNS[1].text, "yes"]
     assert turns.without_automatic_words(heard) == TURNS
-    typed = turns.retyped(heard, 2, " yes,\nplease ")
+    typed = turns.retyped(heard, heard[2], " yes,\nplease ")
     assert turns.without_automatic_words(typed.turns)[2] == turn(9, 12, "B", "yes, please")
     assert "please" not in typed.remark
+
+
+def test_a_turn_gives_way_to_its_transcribed_pieces_and_what_was_left_out_stays_out():
+    whole, pieces = turn(0, 20, "B"), (turn(0.2, 4, "B", "one", True), turn(4.5, 9, "B", "two", True))
+    copy = Stretch(start_s=10, end_s=20, reason="a copy")
+    heard = turns.with_words((whole,), pieces, [copy])
+    assert heard == (*pieces, turn(9, 20, "B", "[a copy]", True))
+    assert turns.with_words((whole,), pieces, ranges_s=[(0, 9)])[-1] == turn(9, 20, "B")
+    assert turns.retyped(heard, whole, "typed meanwhile").turns == (turn(0, 20, "B", "typed meanwhile"),)
+
+
+def test_an_analysis_that_used_no_words_erases_none():
+    assert turns.with_words(TURNS, tuple(turn(each.start_s, each.end_s, each.voice) for each in TURNS)) == TURNS
 
 
 @pytest.mark.parametrize(

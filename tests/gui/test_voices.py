@@ -1,8 +1,11 @@
 import shutil
 
+import numpy as np
 import pytest
+import soundfile
 from PySide6.QtCore import QPoint, Qt
 
+from forensic_l1.inputs.audio import RATE_HZ, read_audio
 from forensic_l1.inputs.transcripts import read_transcript
 from forensic_l1.measure import transcription, voices
 from forensic_l1.storage import resource
@@ -58,6 +61,7 @@ def test_the_questioned_voice_is_picked_by_listening_and_its_words_are_found(ana
     analyst.press("Remove")
     analyst.wait(lambda: len(session.view.tokens) < len(tokens))
     assert session.recording.turns == found[:last] + found[last + 1 :]
+    assert analyst.message == ""
     earlier = tokens[tokens.end_s <= found[last].start_s]
     assert list(session.view.tokens.start_s) == pytest.approx(list(earlier.start_s))
 
@@ -129,3 +133,19 @@ def test_turns_and_their_words_are_edited_in_place_and_exported(analyst, recordi
     analyst.press("Discard edits…")
     analyst.wait(lambda: "green" in words_used(session))
     assert list(session.view.tokens.start_s) == list(tokens.start_s)
+
+
+def test_a_copied_stretch_is_shown_as_left_out_and_stays_out_after_an_edit(analyst, recording, tmp_path):
+    if not transcription.MODEL.find():
+        pytest.skip("the model for words is not installed")
+    samples = read_audio(recording).samples[: 11 * RATE_HZ]
+    soundfile.write(tmp_path / "loop.wav", np.concatenate([samples, samples]), RATE_HZ)
+    analyst.open(tmp_path / "loop.wav", automatic_words=True)
+    analyst.key(Qt.Key.Key_2)
+    page, session = analyst.bench.voices, analyst.session
+    assert "Left out, 0:11" in page.left_out.item(0).text() and "copy" in page.left_out.item(0).text()
+    click_turn(analyst, 0)
+    page.list.retyped.emit(analyst.bench.turns.turn, analyst.bench.turns.turn.text + " [breath]")
+    analyst.wait(lambda: session.view.recordings)
+    assert session.view.tokens.query("excluded == ''").end_s.max() < 11.5
+    assert session.view.recordings[0].left_out[-1].end_s > 20

@@ -139,19 +139,23 @@ class _Delegate(QStyledItemDelegate):
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         editor = named(QTextEdit(parent, acceptRichText=False), "Words of the turn")
         editor.setFrameShape(QFrame.Shape.Box)
+        editor.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         editor.document().setDocumentMargin(_MARGIN - 1)
         _Unsure(editor.document(), self.view.theme)
         editor.setPlainText(self.view.turns[index.row()].text or "")
         editor.moveCursor(QTextCursor.MoveOperation.End)
+        editor.document().documentLayout().documentSizeChanged.connect(self.view.updateEditorGeometries)
         return editor
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
         """The editor is filled once, so that nothing replaces what is being typed."""
 
     def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
-        box = option.rect.adjusted(_GUTTER, 0, 0, 0)
-        box.setHeight(box.height() + self.view.fontMetrics().lineSpacing())
-        box.moveBottom(min(box.bottom(), self.view.viewport().height()))
+        """It grows with its text, over the turns below."""
+        assert isinstance(editor, QTextEdit)
+        box, room = option.rect.adjusted(_GUTTER, 0, 0, 0), self.view.viewport().height()
+        box.setHeight(min(room, max(box.height(), math.ceil(editor.document().size().height())) + 4))
+        box.moveBottom(min(box.bottom(), room))
         editor.setGeometry(box)
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
@@ -179,6 +183,7 @@ class TranscriptList(QListView):
     retyped = Signal(object, str)
     replay_wanted = Signal()
     turn_chosen = Signal(int)
+    caught_up = Signal()
 
     def __init__(self, theme: Theme, may_edit: Callable[[], bool]) -> None:
         super().__init__()
@@ -223,11 +228,10 @@ class TranscriptList(QListView):
         self.verticalScrollBar().setValue(position)
 
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
-        place = self.currentIndex().row()
         super().closeEditor(editor, hint)
         if self._waiting:
             self.show_turns(*self._waiting)
-            self.follow(place)
+            self.caught_up.emit()
 
     def finish_editing(self) -> None:
         if editor := self.editor:
@@ -252,7 +256,7 @@ class TranscriptList(QListView):
 
     def edit_next(self) -> None:
         place = self.currentIndex().row()
-        for later in range(place + 1, len(self.turns)):
+        for later in range(place + 1, len(self.turns)) if place >= 0 else ():
             if self.turns[later].voice == self.turns[place].voice:
                 self.setCurrentIndex(self._model.index(later))
                 return self._edit_current()

@@ -75,6 +75,7 @@ class VoicesPage(QWidget):
         self.list.turn_chosen.connect(self._turn_chosen)
         self.list.replay_wanted.connect(self._play_turn)
         self.list.retyped.connect(self._retyped)
+        self.list.caught_up.connect(self._follow)
         signal.turn_dragged.connect(self._dragged)
         state.changed.connect(self._show)
         state.selected_changed.connect(self._follow)
@@ -96,7 +97,7 @@ class VoicesPage(QWidget):
         for each in state.left_out:
             text = f"Left out, {clock(each.start_s)} to {clock(each.end_s)}: {each.reason}"
             QListWidgetItem(text, self.left_out).setData(KEY, (each.start_s, each.end_s))
-        if not state.left_out:
+        if state.measured and not state.left_out:
             QListWidgetItem("No stretch of the speaker's has been left out.", self.left_out).setFlags(
                 Qt.ItemFlag.NoItemFlags
             )
@@ -185,15 +186,7 @@ class VoicesPage(QWidget):
             self.state.apply(title, edit)
 
     def _retyped(self, turn: SpokenTurn, text: str) -> None:
-        """The turns may have been found again while this one was open, so it is looked for by its voice and time."""
-        present = self.state.turns
-        overlaps_s = [
-            (each.voice == turn.voice) * (min(each.end_s, turn.end_s) - max(each.start_s, turn.start_s))
-            for each in present
-        ]
-        if max(overlaps_s, default=0) <= 0:
-            raise InputError(f"That turn is no longer there, so its words were not kept. They were: {text}")
-        self.state.apply("editing a turn's words", turns.retyped(present, overlaps_s.index(max(overlaps_s)), text))
+        self.state.apply("editing a turn's words", turns.retyped(self.state.turns, turn, text))
 
     def _split(self) -> None:
         if (place := self.state.selected) is not None:

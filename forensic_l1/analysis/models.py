@@ -15,11 +15,8 @@ def wanted_extractors(reference: Reference, systems: tuple[str, ...]) -> tuple[E
     return extractors_for(pick_systems(systems, reference.meta.systems), reference.meta.extractors)
 
 
-def gather_toolkit(
-    extractors: tuple[Extractor, ...], runtime: Runtime | None = None, *, progress: Progress = no_progress
-) -> tuple[Toolkit, tuple[str, ...]]:
+def gather_toolkit(extractors: tuple[Extractor, ...], runtime: Runtime) -> tuple[Toolkit, tuple[str, ...]]:
     """The extractors whose models can be had, fetched if need be, and a note on each of the others."""
-    runtime = runtime or Runtime(progress=progress)
     paths, notes = {}, []
     for model in filter(None, (each.model for each in extractors)):
         if path := runtime.model(model):

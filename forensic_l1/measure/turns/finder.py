@@ -127,7 +127,7 @@ class TurnFinder:
                 signal.samples,
                 frames,
                 model=model,
-                threads=self.runtime.threads or 2,
+                threads=self.runtime.threads,
                 cache=signal.cache,
                 progress=report,
             )

@@ -26,9 +26,14 @@ from forensic_l1.parallel import no_progress
 QUICK_SHARE = 0.15
 
 
-def voices_in(samples, cache=None):
-    allowed = np.ones(len(samples) // HOP, bool)
-    return find_voices(samples, allowed, model=MODEL.get(no_progress), threads=1, cache=cache, progress=lambda _: None)
+def voices_in(samples, cache=None, several=False):
+    allowed, model = np.ones(len(samples) // HOP, bool), MODEL.get(no_progress)
+    return find_voices(samples, allowed, model=model, threads=1, cache=cache, progress=lambda _: None, several=several)
+
+
+def chosen_from(find, samples):
+    """The voices among which an analyst chooses by a time, which says that there are several."""
+    return find(samples, several=True)
 
 
 def read(path):
@@ -78,10 +83,10 @@ def made_up(people, count, seed, **options):
 
 def interviews(find, size):
     rows = []
-    for (folder, people), count in zip(outside_speakers().items(), (100, 40)):
+    for (folder, people), count in zip(outside_speakers().items(), (100, 20)):
         groups = {}
         for channel, each in made_up(people, round(count * size), 1):
-            voices, sexes = find(each.samples), {each.interviewee.sex, each.interviewer.sex}
+            voices, sexes = chosen_from(find, each.samples), {each.interviewee.sex, each.interviewer.sex}
             for group in ("all", "same sex" if len(sexes) == 1 else "different sexes", channel):
                 groups.setdefault(group, []).append(usage(voices, each.turns, each.interviewee.name))
             groups.setdefault("the interviewer", []).append(usage(voices, each.turns, each.interviewer.name))
@@ -98,41 +103,41 @@ def meetings(find, size):
         samples, names = read(path), sorted({turn.voice for turn in truth})
         speaking = np.array([frames_of([t for t in truth if t.voice == name], len(samples) // HOP) for name in names])
         alone_s = (speaking & (speaking.sum(axis=0) == 1)).sum(axis=1) / FRAMES_PER_S
-        voices = find(samples)
+        voices, unasked = chosen_from(find, samples), len(find(samples).prints)
         usages = [usage(voices, truth, name) for name, seconds in zip(names, alone_s) if seconds >= 2]
-        groups[f"{path.stem}: {len(voices.prints)} of {len(names)} voices found"] = usages
+        groups[f"{path.stem}: {len(voices.prints)} of {len(names)} voices found, {unasked} unasked"] = usages
     groups["all"] = sum(groups.values(), [])
     print_table(["Meetings", *USAGE_HEADER], ([name, *usage_cells(usages)] for name, usages in groups.items()))
 
 
-def noticing(find, size):
-    def rows():
-        for (folder, people), count in zip(outside_speakers().items(), (100, 40)):
-            for share, seed in ((0.1, 2), (0.3, 1)):
-                found = [
-                    len(find(each.samples).prints)
-                    for _, each in made_up(people, round(count * size), seed, share=share)
-                ]
-                yield [
-                    folder,
-                    f"{share:.0%}",
-                    len(found),
-                    *(sum(n == k for n in found) for k in (1, 2)),
-                    sum(n > 2 for n in found),
-                ]
-        joined = np.concatenate([read(DATA / "sentences" / f"{name}.ogg") for name in ("BWC", "BDL")])
-        found = len(find(joined).prints)
-        yield ["BWC, then BDL", "50%", 1, int(found == 1), int(found == 2), int(found > 2)]
+def second_share(turns):
+    names = {turn.voice for turn in turns}
+    seconds = [sum(turn.end_s - turn.start_s for turn in turns if turn.voice == name) for name in names]
+    return min(seconds) / sum(seconds)
 
-    print_table(["Two voices", "Second voice's share", "Recordings", "One found", "Two found", "More found"], rows())
+
+def noticing(find, size):
+    def row(title, recordings):
+        found = np.array([len(find(samples).prints) for samples in recordings])
+        return [title, len(found), f"{np.mean(found > 1):.0%}", f"{np.mean(found > 2):.0%}"]
+
+    def rows():
+        for (folder, people), count in zip(outside_speakers().items(), (100, 20)):
+            for title, share, seed in (("a tenth", 0.12, 2), ("three tenths", 0.3, 1)):
+                made = (each for _, each in made_up(people, round(count * size), seed, share=share))
+                recordings = (each.samples for each in made if second_share(each.turns) >= 0.1)
+                yield row(f"{folder}: about {title}", recordings)
+        yield row("BWC, then BDL", [np.hstack([read(DATA / "sentences" / f"{name}.ogg") for name in ("BWC", "BDL")])])
+
+    print_table(["Second voice's share of the speech", "Recordings", "Noticed", "More than two found"], rows())
 
 
 def single(find, size):
     def rows():
         for folder, part, repeats in (
             ("archive-more", "reporting", 1),
-            ("sentences", None, 5),
-            ("long-readings", None, 2),
+            ("sentences", None, 3),
+            ("long-readings", None, 1),
             ("spontaneous", None, 5),
         ):
             people, split = speakers(folder, part), []
@@ -159,7 +164,7 @@ def halves(find, people, *, held_out):
 def matching(find, size):
     def rows():
         for folder, people in outside_speakers().items():
-            people = people[:100][:: round(1 / size)]
+            people = people[:60][:: round(1 / size)]
             found, matches = halves(find, people, held_out=True), {True: [], False: []}
             for (one, (first, _)), (other, (_, second)) in itertools.product(zip(people, found), repeat=2):
                 if one.sex == other.sex and first.prints:

@@ -1,13 +1,14 @@
 """Fit resources/voices/embedding.npz on the archive's speakers, heard through random channels.
 
-Usage: python tools/make_voice_model.py WORK_FOLDER [STEPS]. It resumes from what WORK_FOLDER holds.
+Usage: python tools/make_voice_model.py WORK_FOLDER. It resumes from what WORK_FOLDER holds.
+Run tools/tune_voices.py afterwards.
 
 Each archive speaker has a microphone of their own, which a network would learn in place of the voice. So every
 few seconds of a reading get another room, noise, codec and frequency response.
 """
 
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,6 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 from common import DATA  # noqa: E402
 from surroundings import surroundings  # noqa: E402
 
-STEPS = 6000
 SPEEDS = (0.88, 1.0, 1.13)
 """A reading at another speed counts as another speaker."""
 PIECES = 10
@@ -102,19 +102,15 @@ def batch_of(mel, step):
     return embedding.network_input(np.exp(crops + random_responses(BATCH, rng)[:, None])), voices
 
 
-def main(work, steps=STEPS):
+def main(work):
     paths = sorted([*(DATA / "archive").glob("*.ogg"), *(DATA / "archive-other").glob("*.ogg")])
-    mel = np.concatenate(
-        [
-            cached(Path(work), "pieces", path.stem, lambda path=path, seed=seed: pieces_of(path, seed))["mel"]
-            for seed, path in enumerate(paths)
-        ]
-    )
-    weights = train(lambda step: batch_of(mel, step), voices=len(mel), steps=int(steps), work=Path(work))
+    pieces = (cached(work, "pieces", path.stem, partial(pieces_of, path, seed)) for seed, path in enumerate(paths))
+    mel = np.concatenate([each["mel"] for each in pieces])
+    weights = train(partial(batch_of, mel), voices=len(mel), work=work)
     np.savez_compressed(
         resource(*embedding.WEIGHTS), **{name: each.astype(np.float16) for name, each in weights.items()}
     )
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Path(sys.argv[1]))

@@ -1,9 +1,12 @@
-"""Fit the weights in measure/voices/grouping.py, on speakers that the embedding never heard, and print them.
+"""Fit resources/voices/whitening.npy and print the weights for measure/voices/grouping.py.
+
+The speakers are ones that the embedding never heard.
 
 Usage: python tools/tune_voices.py WORK_FOLDER. The benchmark reports on other speakers, rooms and noises.
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +19,14 @@ from forensic_l1.inputs.audio import RATE_HZ
 from forensic_l1.measure.acoustics.spectra import HOP
 from forensic_l1.measure.voices import MODEL, grouping, segmentation, snippets
 from forensic_l1.parallel import no_progress
+from forensic_l1.storage import resource
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "benchmarks"))
 from interviews import make_interview, pairs, speakers  # noqa: E402
 from surroundings import CHANNELS, surroundings  # noqa: E402
-from voices import frames_of, read  # noqa: E402
+from voices import frames_of, halves, read, voices_in  # noqa: E402
 
-ROUNDS = 3
+ROUNDS = 2
 
 
 def restless(samples, rng):
@@ -57,7 +61,7 @@ def labelled_snippets(samples, turns, work):
     """The snippets, and the share of each in which each voice truly speaks."""
     heard = segmentation.Heard(samples, np.arange(len(samples) // HOP))
     segments = segmentation.segment(heard, model=MODEL.get(no_progress), threads=1, cache=work, progress=lambda _: None)
-    cut = snippets.cut_snippets(heard, segments, snippets.loudness(heard), lambda _: None)
+    cut = snippets.cut_snippets(heard, segments, lambda _: None)
     names = sorted({turn.voice for turn in turns})
     speaking = [frames_of([turn for turn in turns if turn.voice == name], len(heard)) for name in names]
     speaking = np.array(speaking or [np.ones(len(heard))])
@@ -65,6 +69,12 @@ def labelled_snippets(samples, turns, work):
         np.array([speaking[:, first:last].sum(axis=1) for first, last in cut.spans]).reshape(-1, len(speaking)) + 1e-6
     )
     return cut, frames / frames.sum(axis=1, keepdims=True)
+
+
+def fit_whitening(material):
+    deviations = [cut.points - cut.points.mean(axis=0) for cut, truth in material if truth.shape[1] == 1]
+    variances, directions = np.linalg.eigh(np.cov(np.vstack(deviations).T))
+    return (directions / np.sqrt(variances / variances.mean() + 1)).astype(np.float16)
 
 
 def fit_snippet_weights(material):
@@ -77,33 +87,61 @@ def fit_snippet_weights(material):
 
 
 def fit_pair_weights(material):
-    """Learn from the last mergers, whose groups are like those on which the decision to stop is taken."""
+    """Learn from the last merger, on which it depends whether there is a second voice."""
     rows, answers = [], []
     for cut, truth in material:
         for members, _ in grouping.mergers(cut):
-            if 2 <= members.shape[1] <= 3:
-                owners = (members.T @ (truth * cut.seconds[:, None])).argmax(axis=1)
-                one, other = np.triu_indices(len(owners), 1)
-                rows.append(grouping.pair_evidence(cut, members)[one, other])
-                answers.append(owners[one] != owners[other])
-    return (
-        LogisticRegression(C=30, fit_intercept=False, max_iter=1000).fit(np.vstack(rows), np.hstack(answers)).coef_[0]
-    )
+            seconds = members.T @ (truth * cut.seconds[:, None])
+            people = len(set(seconds.argmax(axis=1)))
+            if len(seconds) == 2 and people == truth.shape[1] and seconds.sum(axis=1).min() > grouping.MIN_VOICE_S[0]:
+                rows.append(grouping.pair_evidence(cut, members)[0, 1])
+                answers.append(people == 2)
+    return LogisticRegression(C=300, fit_intercept=False, max_iter=1000).fit(rows, answers).coef_[0]
+
+
+def fit_voice_weights(material):
+    rows, answers = [], []
+    for cut, truth in material:
+        for members, log_odds in grouping.mergers(cut):
+            if members.shape[1] == 2:
+                rows.append(grouping.voice_evidence(cut, log_odds))
+                answers.append(truth.shape[1] == 2)
+    return LogisticRegression(C=300, fit_intercept=False, max_iter=1000).fit(rows, answers).coef_[0]
 
 
 def tune(material):
     material = [(cut, truth) for cut, truth in material if len(truth)]
+    np.save(resource(*grouping.WHITENING), fit_whitening(material))
+    material = [(grouping.whitened(cut), truth) for cut, truth in material]
     grouping.SNIPPET_WEIGHTS = fit_snippet_weights(material)
     for _ in range(ROUNDS):
         grouping.PAIR_WEIGHTS = fit_pair_weights(material)
+    grouping.VOICE_WEIGHTS = fit_voice_weights(material)
+    print("VOICE_WEIGHTS", grouping.VOICE_WEIGHTS.round(2).tolist())
     print("SNIPPET_WEIGHTS", grouping.SNIPPET_WEIGHTS.round(2).tolist())
     print("PAIR_WEIGHTS", grouping.PAIR_WEIGHTS.round(2).tolist())
-    highest = np.array([max([odds for _, odds in grouping.mergers(cut)][:-1], default=-99) for cut, _ in material])
     several = np.array([truth.shape[1] > 1 for _, truth in material])
-    for threshold in np.arange(-1, 4.1, 0.5):
-        split = highest > threshold
-        print(f"Log odds {threshold}: {split[~several].mean():.1%} split, {split[several].mean():.1%} noticed")
+    for grouping.SECOND_VOICE_LOG_ODDS in (0.5, 0.75, 1, 1.25, 1.5):
+        split = np.array([len(set(grouping.owners_of(cut)) - {-1}) > 1 for cut, _ in material])
+        shares = f"{split[~several].mean():.1%} split, {split[several].mean():.1%} noticed"
+        print(f"SECOND_VOICE_LOG_ODDS {grouping.SECOND_VOICE_LOG_ODDS}: {shares}")
+
+
+def tune_matching(work):
+    people = speakers("archive-more", "tuning")[:80]
+    found = zip(people, halves(partial(voices_in, cache=work), people, held_out=False))
+    kept = [(speaker.sex, pair) for speaker, pair in found if all(len(half.prints) == 1 for half in pair)]
+    sexes, prints = (
+        np.array([sex for sex, _ in kept]),
+        np.array([[h.prints["Voice 1"] for h in pair] for _, pair in kept]),
+    )
+    cosines = prints[:, 0] @ prints[:, 1].T
+    others = cosines[(sexes[:, None] == sexes) & ~np.eye(len(kept), dtype=bool)]
+    for cosine in np.arange(0.1, 0.65, 0.05):
+        shares = f"{np.mean(cosines.diagonal() > cosine):.1%} matched, {np.mean(others > cosine):.1%} falsely"
+        print(f"MATCH_COSINE {cosine:.2f}: {shares}")
 
 
 if __name__ == "__main__":
     tune([labelled_snippets(samples, turns, Path(sys.argv[1])) for samples, turns in recordings()])
+    tune_matching(Path(sys.argv[1]))

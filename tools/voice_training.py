@@ -17,6 +17,9 @@ SIZE = 128
 SCALE = 24
 MARGIN = 0.15
 RATE = 0.004
+SCHEDULE = {-1: 0, 49: 1, 2250: 1, 3300: 0.72, 4300: 0}
+"""The share of `RATE` at these steps."""
+MARGIN_STEPS = 2000
 DECAY = 0.1
 HEAD = len(LAYERS)
 
@@ -134,16 +137,15 @@ def folded(weights, batches):
     return result
 
 
-def train(batch_of, *, voices, steps, work):
-    checkpoint = work / f"checkpoint-{steps}.pickle"
+def train(batch_of, *, voices, work):
+    checkpoint, steps = work / "checkpoint.pickle", max(SCHEDULE)
     done, weights, moments = (
         pickle.loads(checkpoint.read_bytes()) if checkpoint.exists() else (0, initial_weights(voices), {})
     )
     losses = []
     for step in range(done, steps):
-        share = step / steps
-        loss, slopes = loss_and_slopes(weights, *batch_of(step), margin=MARGIN * min(1, 3 * share))
-        descend(weights, moments, slopes, RATE * min(1, (step + 1) / 50, 1.6 * (1 - share)))
+        loss, slopes = loss_and_slopes(weights, *batch_of(step), margin=MARGIN * min(1, step / MARGIN_STEPS))
+        descend(weights, moments, slopes, RATE * float(np.interp(step, list(SCHEDULE), list(SCHEDULE.values()))))
         losses.append(loss)
         if (step + 1) % 100 == 0:
             print(f"Step {step + 1} of {steps}: loss {np.mean(losses[-100:]):.2f}", flush=True)

@@ -12,11 +12,8 @@ from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S, HOP
 from forensic_l1.measure.voices.embedding import unit
 from forensic_l1.storage import Array
 
-SURE_CHANCE = 0.9
-MATCH_COSINE = 0.6
+MATCH_COSINE = 0.4
 MATCH_LEAD = 0.1
-_MIN_VOICE_S = (1.0, 20.0)
-_MIN_VOICE_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -37,8 +34,13 @@ def find_voices(
     threads: int,
     cache: Path | None,
     progress: Callable[[float], None],
+    several: bool = False,
 ) -> Voices:
-    """Find who speaks when in 16 kHz `samples`, hearing only the 10 ms frames marked in `allowed`."""
+    """Find who speaks when in 16 kHz `samples`, hearing only the 10 ms frames marked in `allowed`.
+
+    `several` is the analyst's word that more than one person speaks. It parts two voices that would pass for one,
+    and changes nothing if several are found without it.
+    """
     from forensic_l1.measure.voices import grouping, segmentation, snippets, timeline
 
     heard = segmentation.Heard(samples, np.flatnonzero(allowed[: len(samples) // HOP]))
@@ -47,13 +49,13 @@ def find_voices(
     segments = segmentation.segment(
         heard, model=model, threads=threads, cache=cache, progress=lambda share: progress(0.9 * share)
     )
-    power = snippets.loudness(heard)
     with threadpool_limits(1, "blas"):
-        cut = snippets.cut_snippets(heard, segments, power, lambda share: progress(0.9 + 0.1 * share))
+        cut = snippets.cut_snippets(heard, segments, lambda share: progress(0.9 + 0.1 * share))
         if len(cut.spans) == 0:
             return Voices()
-        owners = _owners(grouping.group(cut), cut.seconds)
-    spans, doubtful = timeline.lay_out(heard.frames, segments, power, cut.spans, owners)
+        cut = grouping.whitened(cut)
+        owners = grouping.owners_of(cut, several=several)
+    spans, doubtful = timeline.lay_out(heard.frames, segments, heard.power, cut.spans, owners)
     order = dict.fromkeys(owner for _, _, owner in spans)
     names = {owner: f"Voice {number}" for number, owner in enumerate(order, 1)}
     weighted = cut.points * cut.seconds[:, None]
@@ -62,15 +64,6 @@ def find_voices(
         tuple((first / FRAMES_PER_S, last / FRAMES_PER_S) for first, last in doubtful),
         {name: unit(weighted[owners == owner].sum(axis=0)) for owner, name in names.items()},
     )
-
-
-def _owners(chances: Array, seconds: Array) -> Array:
-    """Each snippet's voice, or -1 if it is unsure. A group that is too small to be a voice is unsure."""
-    sure = chances > SURE_CHANCE
-    sizes_s = seconds @ sure
-    enough_s = np.clip(_MIN_VOICE_SHARE * seconds.sum(), *_MIN_VOICE_S)
-    sure &= sizes_s >= min(enough_s, sizes_s.max())
-    return np.where(sure.any(axis=1), sure.argmax(axis=1), -1)
 
 
 def matching_voice(print: Array, voices: Voices) -> str | None:

@@ -5,6 +5,7 @@ two where snippets share a window. tools/tune_voices.py fits the weights.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -12,15 +13,34 @@ from scipy.special import softmax
 
 from forensic_l1.measure.voices.embedding import unit
 from forensic_l1.measure.voices.snippets import Snippets
-from forensic_l1.storage import Array
+from forensic_l1.storage import Array, resource
 
-SNIPPET_WEIGHTS = np.array([11.58, 1.29, -0.13])
-PAIR_WEIGHTS = np.array([-8.75, -2.35, 4.86, 4.89, 0.19, -4.46, 1.61])
-TWO_PEOPLE_LOG_ODDS = 1.5
+WHITENING = ("voices", "whitening.npy")
+SNIPPET_WEIGHTS = np.array([15.57, 3.96, 1.46])
+PAIR_WEIGHTS = np.array([-19.61, 0.62, -16.75, 16.75])
+VOICE_WEIGHTS = np.array([0.56, 4.27, 0.05])
+SECOND_VOICE_LOG_ODDS = 1.25
+"""Set so that under 1% of single voices are split."""
+EXPECTED_VOICE_LOG_ODDS = -3.0
+"""Enough when a second voice is known to be there: nearly all those in tuning reach it."""
+MORE_VOICES_LOG_ODDS = 1.0
+SURE_CHANCE = 0.9
+MIN_VOICE_S = (0.5, 20.0)
+_MIN_VOICE_SHARE = 0.03
+"""A voice has this share of the speech, kept within `MIN_VOICE_S`."""
 _MAX_GROUPS = 12
 _FIRST_GROUP_S = 4.0
 _MAX_LINKED = 2000
 _ROUNDS = 3
+_MAX_LOG_RATIO = 6
+_SCRAP_LOG_ODDS = 10
+"""A group with less speech than a word is merged first."""
+_MAX_OVERLAP_SHARE = 0.1
+
+
+def whitened(snippets: Snippets) -> Snippets:
+    """Play down the directions in which one person's embeddings vary within a recording."""
+    return replace(snippets, points=unit(snippets.points @ np.load(resource(*WHITENING))))
 
 
 def snippet_evidence(snippets: Snippets, members: Array) -> Array:
@@ -34,8 +54,10 @@ def snippet_evidence(snippets: Snippets, members: Array) -> Array:
     cosines = (products - weighted) / np.sqrt(np.maximum(squares, 1e-6))
     together, alike = snippets.together @ members, snippets.alike @ members
     agreement = (2 * alike - together) / (together + 1)
-    sizes = np.log(weighted.sum(axis=0) - weighted + 0.5)
-    return np.stack([cosines * seconds / (seconds + 0.5), agreement, sizes], axis=2)
+    # A short snippet says little, and a group with little else in it is a poor guide to its voice.
+    length = seconds / (seconds + 0.5)
+    emptiness = 1 / (weighted.sum(axis=0) - weighted + 1)
+    return np.stack([length * cosines, length * emptiness, agreement], axis=2)
 
 
 def pair_evidence(snippets: Snippets, members: Array) -> Array:
@@ -43,14 +65,12 @@ def pair_evidence(snippets: Snippets, members: Array) -> Array:
     weighted = members * snippets.seconds[:, None]
     seconds, sums = weighted.sum(axis=0), weighted.T @ snippets.points
     cosines = unit(sums) @ unit(sums).T
-    mean_cosines = sums @ sums.T / np.outer(seconds, seconds)
     together, alike = (weighted.T @ (links @ members) for links in (snippets.together, snippets.alike))
     together, alike = together + together.T, alike + alike.T
-    shortness = np.minimum.outer(seconds, seconds) ** -0.5
-    heard_as_two, heard_as_one = (together - alike) / (together + 10), alike / (together + 10)
-    overall = np.full_like(cosines, np.average(np.linalg.norm(sums, axis=1) / seconds, weights=seconds))
-    kinds = [cosines, mean_cosines, overall, heard_as_two, heard_as_one, shortness, np.ones_like(cosines)]
-    return np.stack(kinds, axis=2)
+    heard_as_two = np.log((together - alike + 1) / (alike + 5)).clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO)
+    # The embeddings of a little speech lie far apart by chance.
+    shortness = (np.minimum.outer(seconds, seconds) + 1) ** -0.5
+    return np.stack([cosines, heard_as_two, shortness, np.ones_like(cosines)], axis=2)
 
 
 def chances_of(snippets: Snippets, members: Array) -> Array:
@@ -81,6 +101,7 @@ def mergers(snippets: Snippets) -> Iterator[tuple[Array, float]]:
     members = _first_groups(snippets) if len(snippets.spans) > 1 else np.ones((1, 1))
     while (members := _settled(snippets, members)).shape[1] > 1:
         log_odds = pair_evidence(snippets, members) @ PAIR_WEIGHTS
+        log_odds[:, snippets.seconds @ members < MIN_VOICE_S[0]] -= _SCRAP_LOG_ODDS
         np.fill_diagonal(log_odds, np.inf)
         yield members, log_odds.min()
         kept, merged = np.unravel_index(log_odds.argmin(), log_odds.shape)
@@ -89,7 +110,29 @@ def mergers(snippets: Snippets) -> Iterator[tuple[Array, float]]:
     yield members, np.inf
 
 
-def group(snippets: Snippets) -> Array:
-    """Each snippet's chance of being each voice's."""
-    members = next(members for members, log_odds in mergers(snippets) if log_odds > TWO_PEOPLE_LOG_ODDS)
-    return chances_of(snippets, members)
+def voice_evidence(snippets: Snippets, log_odds: float) -> Array:
+    """The kinds of evidence that there is a second voice, given the log odds that the last two groups differ."""
+    overlap_share = min(snippets.overlap_s / snippets.seconds.sum(), _MAX_OVERLAP_SHARE)
+    return np.array([log_odds, np.sqrt(overlap_share), 1])
+
+
+def _voices(snippets: Snippets, several: bool) -> Array:
+    def are_people(members: Array, log_odds: float) -> bool:
+        if members.shape[1] != 2:
+            return log_odds > MORE_VOICES_LOG_ODDS
+        noticed = voice_evidence(snippets, log_odds) @ VOICE_WEIGHTS > SECOND_VOICE_LOG_ODDS
+        return noticed or (several and log_odds > EXPECTED_VOICE_LOG_ODDS)
+
+    return next(members for members, log_odds in mergers(snippets) if are_people(members, log_odds))
+
+
+def owners_of(snippets: Snippets, *, several: bool = False) -> Array:
+    """Each snippet's voice, or -1 if it is unsure. A group that is too small to be a voice is unsure."""
+    members = _voices(snippets, several)
+    chances = chances_of(snippets, members) * members
+    # A voice keeps its likeliest snippet, however unsure. If it vanished, its speech would pass for the other's.
+    sure = (chances >= np.minimum(SURE_CHANCE, chances.max(axis=0))) & (members > 0)
+    sizes_s = snippets.seconds @ members
+    enough_s = np.clip(_MIN_VOICE_SHARE * sizes_s.sum(), *MIN_VOICE_S)
+    sure &= sizes_s >= min(enough_s, sizes_s.max())
+    return np.where(sure.any(axis=1), sure.argmax(axis=1), -1)

@@ -6,33 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, sparse
 
-from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S, HOP
+from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S
 from forensic_l1.measure.voices.embedding import embed
-from forensic_l1.measure.voices.segmentation import WINDOW_FRAMES, Heard, Segmentation
+from forensic_l1.measure.voices.segmentation import Heard, Segmentation
 from forensic_l1.storage import Array
 
-OVERLAP_CHANCE = 0.5
-_MIN_FRAMES = 12
+_MIN_FRAMES = 10
 _MAX_FRAMES = 170
 _MIN_HALF_FRAMES = 50
 _CHANGE_REACH_FRAMES = 10
-_SYLLABLE_EDGE_FRAMES = 5
+_WEAK_EDGE_FRAMES = 12
+_BELOW_VOICE = 10**-1.4
+_ABOVE_NOISE = 2
 
 
 @dataclass(frozen=True)
 class Snippets:
     spans: Array
     """Rows of first and last frames, in time order."""
+    seconds: Array
+    """Of strong speech in each."""
     points: Array
     """Their embeddings."""
+    overlap_s: float
+    """How long people seem to speak at once."""
     together: sparse.csr_array
     """For two snippets, the seconds of the second that are heard in a window with the first."""
     alike: sparse.csr_array
     """The part of `together` that the segmentation gives to one voice."""
-
-    @property
-    def seconds(self) -> Array:
-        return np.diff(self.spans)[:, 0] / FRAMES_PER_S
 
 
 def runs(marked: Array) -> Array:
@@ -40,24 +41,35 @@ def runs(marked: Array) -> Array:
     return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
 
 
-def loudness(heard: Heard) -> Array:
-    """Each frame's power, smoothed so that its dips lie between syllables."""
-    blocks = (heard.excerpt(first, first + WINDOW_FRAMES) for first in range(0, len(heard), WINDOW_FRAMES))
-    power = np.concatenate([np.diff(block.reshape(-1, HOP)).var(axis=1) for block in blocks])
-    return ndimage.convolve1d(power, np.ones(_SYLLABLE_EDGE_FRAMES))
-
-
-def cut_snippets(heard: Heard, segmentation: Segmentation, power: Array, progress: Callable[[float], None]) -> Snippets:
-    alone = (segmentation.speech > 0.5) & (segmentation.overlap < OVERLAP_CHANCE)
+def cut_snippets(heard: Heard, segmentation: Segmentation, progress: Callable[[float], None]) -> Snippets:
+    strong = _strong(segmentation, heard.power)
+    alone = segmentation.speech & ~segmentation.overlap & ndimage.maximum_filter1d(strong, 2 * _WEAK_EDGE_FRAMES + 1)
     alone &= ~_changes(segmentation)
     alone[1:] &= np.diff(heard.frames) == 1
-    cut = [span for first, last in runs(alone) if last - first >= _MIN_FRAMES for span in _halved(first, last, power)]
-    spans, points = np.array(cut, int).reshape(-1, 2), []
+    cut = (span for first, last in runs(alone) for span in _halved(first, last, heard.power))
+    spans = np.array([span for span in cut if strong[slice(*span)].sum() >= _MIN_FRAMES], int).reshape(-1, 2)
+    seconds, points = np.array([strong[first:last].sum() for first, last in spans]) / FRAMES_PER_S, []
     for number, (first, last) in enumerate(spans):
         if number % 100 == 0:
             progress(number / len(spans))
         points.append(embed(heard.excerpt(first, last)))
-    return Snippets(spans, np.array(points, float), *_links(spans, segmentation))
+    overlap_s = float((segmentation.overlap & strong).sum() / FRAMES_PER_S)
+    return Snippets(spans, seconds, np.array(points, float), overlap_s, *_links(spans, segmentation))
+
+
+def _strong(segmentation: Segmentation, power: Array) -> Array:
+    """The frames that stand out from the noise and are not far below their own voice's level.
+
+    The model takes pauses, breaths and echoes for speech too. Their embeddings would make a voice of their own.
+    """
+
+    def within(start: int, alone: Array) -> Array:
+        heard, chances = power[start : start + len(alone)], alone.astype(float) + 1e-6
+        voice_levels = heard @ chances / chances.sum(axis=0)
+        own_level = voice_levels[chances.argmax(axis=1)]
+        return heard > np.maximum(_BELOW_VOICE * own_level, _ABOVE_NOISE * np.percentile(heard, 3))
+
+    return segmentation.averaged(map(within, segmentation.starts, segmentation.alone)) > 0.5
 
 
 def _changes(segmentation: Segmentation) -> Array:

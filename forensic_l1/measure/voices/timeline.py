@@ -3,7 +3,7 @@
 import numpy as np
 
 from forensic_l1.measure.voices.segmentation import Segmentation
-from forensic_l1.measure.voices.snippets import OVERLAP_CHANCE, runs
+from forensic_l1.measure.voices.snippets import runs
 from forensic_l1.storage import Array
 
 _DOUBTFUL, _PAUSE, _UNHEARD = -1, -2, -3
@@ -18,13 +18,12 @@ def lay_out(
     frames: Array, segmentation: Segmentation, power: Array, spans: Array, owners: Array
 ) -> tuple[list[tuple[int, int, int]], list[list[int]]]:
     """The turns as first frame, last frame and owner, and the spans of doubtful speech."""
-    overlap = segmentation.overlap >= OVERLAP_CHANCE
-    heard = np.where(overlap, _DOUBTFUL, _PAUSE)
+    heard = np.where(segmentation.overlap, _DOUBTFUL, _PAUSE)
     for (first, last), owner in zip(spans, owners):
         heard[first:last] = owner
     labels, level = np.full(frames[-1] + 1, _UNHEARD), np.zeros(frames[-1] + 1)
     speech = np.zeros(len(labels), bool)
-    labels[frames], level[frames], speech[frames] = heard, power, segmentation.speech > 0.5
+    labels[frames], level[frames], speech[frames] = heard, power, segmentation.speech
     _share_pauses(labels)
     turns = [
         (*_trimmed(first, last, labels, level), int(owner))

@@ -75,12 +75,12 @@ def judged(heard: Heard, entries: Sequence[Entry], located: Located, progress: C
 
 
 def without_chance_runs(heard: Heard, entries: Sequence[Entry], found: Found, runs: list[Run]) -> list[Run]:
-    """In audio where the words fit clearly, drop the runs that fit no better than wrong words would.
+    """Where the words fit far better than wrong ones would, drop the runs that do not.
 
     The more audio a run could choose from, between the runs that are beyond doubt, the more it must gain. A long
     run that gains little may be a voice further from the microphone, so it is tried against its own decoy.
     """
-    if not found.is_clear:
+    if found.gain() < 2 * _CHANCE_GAIN:
         return runs
     totals = {run: sum(found.gains[index] for index in run) for run in runs}
     spans = {run: (found.words[run[0]][0][0], found.words[run[-1]][-1][1]) for run in runs}

@@ -84,9 +84,10 @@ def _opening(sources: list[Path], out: Path | None, options: dict[str, Any]) -> 
     elif was_opened_from(first, out):
         yield replace(open_case(out), cache=None)
     else:
-        from forensic_l1.workflows.disclosure import open_disclosure
+        from forensic_l1.workflows.disclosure import opening_disclosure
 
-        yield replace(open_disclosure(first, out), cache=None)
+        with opening_disclosure(first, out) as case:
+            yield replace(case, cache=None)
 
 
 def _run(

@@ -14,8 +14,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from forensic_l1.case.layout import CASE_FILE, EVIDENCE, SIGNED_FILES, case_lock, is_signed
+from forensic_l1.case.layout import CASE_FILE, DISCLOSED, EVIDENCE, SIGNED_FILES, case_lock, is_signed
 from forensic_l1.errors import InputError
+from forensic_l1.signing.manifest import FOR_DISCLOSURE
 from forensic_l1.storage import Content, locked, sha256, write_together
 from forensic_l1.storage.housekeeping import housekeeping
 
@@ -148,7 +149,14 @@ def _write_hashed(content: bytes | Callable[[Path], object], name: str, hashes: 
     hashes[name] = sha256(path)
 
 
+def _refuse_inside_a_case(folder: Path) -> None:
+    for place in (folder.resolve(), *folder.resolve().parents):
+        if place.name in (EVIDENCE, DISCLOSED, FOR_DISCLOSURE) and (place.parent / CASE_FILE).exists():
+            raise InputError(f"{place}: this is part of a case's record, and is never changed. Choose another folder.")
+
+
 def refuse_signed(folder: Path) -> None:
+    _refuse_inside_a_case(folder)
     if is_signed(folder):
         raise InputError(f"{folder}: a signed report is there, and is never overwritten. Choose another folder.")
 
@@ -181,8 +189,7 @@ def claim_file(
     place = path.resolve().parent
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Name a file to write.")
-    if place.name == EVIDENCE and (place.parent / CASE_FILE).exists():
-        raise InputError(f"{path}: this is among a case's evidence, which is never changed. Choose another folder.")
+    _refuse_inside_a_case(place)
     if path.exists():
         if path.name.lower() in SIGNED_FILES:
             refuse_signed(place)

@@ -54,6 +54,7 @@ def test_the_summary_and_the_commands_give_every_caution_of_page_one(recording, 
     said = command("batch", tmp_path, "--out", out, *question, *QUICK)[1]
     page = (out / "synthetic" / "report.html").read_text("utf-8")
     cautions = html.unescape(re.search(r'<p class="caution">(.*?)</p>', page, re.DOTALL)[1]).splitlines()
+    cautions = [each.removeprefix("• ") for each in cautions]
     assert any("earlier result" in each for each in cautions) and any("neither" in each for each in cautions)
     assert pd.read_csv(out / "summary.csv").cautions[0].splitlines() == cautions
     alone = command("analyse", recording, "--out", out / "synthetic", *question, "--systems", "cues", "--no-report")[1]

@@ -110,6 +110,8 @@ def test_a_signed_report_is_not_replaced_even_by_force(recording, tmp_path, refu
     before = contents(signed)
     for arguments in (
         ("demo", "--out", signed),
+        ("demo", "--out", signed / "evidence"),
+        ("align", recording, "--out", signed / "for-disclosure" / "tokens.csv"),
         ("batch", tmp_path, "--out", signed),
         ("validate", "--out", signed),
         ("measure", recording, "--out", signed / "tokens.csv"),
@@ -182,6 +184,9 @@ def test_the_demo_follows_a_demo_of_another_recording(recording, tmp_path):
 
 def test_a_disclosure_can_be_asked_a_second_question_in_its_folder(out, tmp_path, command):
     assert command("disclose", out, "--out", tmp_path / "d.zip")[0] == 0
+    with pytest.raises(InputError, match="klingon"):
+        analyse(tmp_path / "d.zip", tmp_path / "theirs", h1="english", h2="klingon")
+    assert not (tmp_path / "theirs").exists()
     for h2 in ("korean", "dutch"):
         analyse(tmp_path / "d.zip", tmp_path / "theirs", h1="english", h2=h2, report=False)
     assert ["korean" in each.text for each in stored_case(tmp_path / "theirs").log[-2:]] == [True, False]

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import soxr
 import synth
+from scipy import sparse
 
 from forensic_l1 import InputError, storage
 from forensic_l1.inputs.audio import read_audio
-from forensic_l1.measure.voices import MODEL, Voices, find_voices, matching_voice
+from forensic_l1.measure.voices import MODEL, Voices, find_voices, grouping, matching_voice
+from forensic_l1.measure.voices.snippets import Snippets
 from forensic_l1.parallel import no_progress
 
 RATE = synth.RATE
@@ -161,3 +163,16 @@ def test_a_damaged_model_is_refused(dialogue, tmp_path):
     (damaged := tmp_path / "model.onnx").write_bytes(b"cut short")
     with pytest.raises(InputError, match="damaged"):
         find_voices(dialogue, np.ones(2400, bool), model=damaged, threads=1, cache=None, progress=lambda _: None)
+
+
+def test_the_word_that_several_speak_parts_a_pair_that_is_too_close_to_call():
+    def snippets(cosine):
+        points = np.repeat([[1, 0], [cosine, np.sqrt(1 - cosine**2)]], 20, axis=0)
+        unlinked = sparse.csr_array((40, 40))
+        return Snippets(np.arange(80).reshape(40, 2), np.ones(40), points, 0.0, unlinked, unlinked)
+
+    def count(cosine, several):
+        return len(set(grouping.owners_of(snippets(cosine), several=several)) - {-1})
+
+    assert [count(cosine, False) for cosine in (0.2, 0.68, 0.95)] == [2, 1, 1]
+    assert [count(cosine, True) for cosine in (0.2, 0.68, 0.95)] == [2, 2, 1]

@@ -12,7 +12,8 @@ from forensic_l1.measure.acoustics.spectra import FRAMES_PER_S, HOP
 from forensic_l1.measure.voices.embedding import unit
 from forensic_l1.storage import Array
 
-MATCH_COSINE = 0.4
+MATCH_COSINE = 0.45
+"""Set so that under 1% of other people of the same sex reach it."""
 MATCH_LEAD = 0.1
 
 

@@ -38,7 +38,7 @@ EXCERPT_S = 14
 ROOM_SNR_DB = 15
 LANGUAGES = {"de": "German", "es": "Spanish", "fr": "French", "pt": "Portuguese"}
 ALSO_TUNED_ON = {"BWC", "so0120", "so0482", "thai1", "thai2", "somali1", "amharic1", "amharic3", "nepali1", "bengali1"}
-ALSO_TUNED_ON |= {"mongolian1", "khmer1", "so9604"}
+ALSO_TUNED_ON |= {"mongolian1", "khmer1", "so9604", "fleurs-es-000"}
 options = argparse.Namespace(tuning=False, every=1, cache=None)
 
 

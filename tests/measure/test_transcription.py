@@ -11,7 +11,7 @@ from forensic_l1.measure.acoustics.quality import detect_speech, frames_within
 from forensic_l1.measure.acoustics.tracks import measure_tracks
 from forensic_l1.measure.transcription import MODEL, Hearing, listen
 from forensic_l1.measure.transcription.doubts import Heard, cut_at_switches
-from forensic_l1.measure.transcription.language import likeliest_path
+from forensic_l1.measure.transcription.language import describe_foreign, likeliest_path
 from forensic_l1.measure.transcription.looks import Look
 from forensic_l1.measure.transcription.pieces import LONGEST_FRAMES, Piece, cut_pieces, pack
 from forensic_l1.measure.transcription.whisper import Whisper
@@ -92,6 +92,12 @@ def test_a_switch_across_a_cut_becomes_one_piece_with_its_words():
     ]
     found = [(each.piece.first, [word.text for word in each.first.words]) for each in cut_at_switches(heard)]
     assert found == [(0, ["so"]), (120, ["ja", "doch"]), (360, ["then"])]
+
+
+@pytest.mark.parametrize(("probability", "expected"), [(0.95, "Spanish"), (0.6, None)])
+def test_fluent_words_do_not_make_plain_spanish_english_but_halting_ones_may_be_an_accent(probability, expected):
+    look = Look([Word("sobre", probability, 0)] * 8, 0.005, "es", 0.98, [])
+    assert describe_foreign([Heard(piece_at(0, 300), look)]) == [expected]
 
 
 def test_a_runaway_is_cut_but_a_stammer_stays():

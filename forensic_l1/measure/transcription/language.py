@@ -46,7 +46,20 @@ def _proof(heard: Heard) -> str | None:
     """What the piece is, if it decodes well, and better than as English, in another language or backwards."""
     if heard.second and heard.second.is_other:
         return NAMES[heard.second.alone.other]
-    return UNRECOGNISABLE if heard.second and heard.second.is_backwards else None
+    if heard.second and heard.second.is_backwards:
+        return UNRECOGNISABLE
+    return NAMES[heard.first.other] if _plainly_other(heard) else None
+
+
+def _plainly_other(heard: Heard) -> bool:
+    """Asked for English, Whisper may write the other language all the same, and then neither decoding is better.
+
+    An accent that sounds this foreign does not also decode clearly, nor leave Whisper certain at both hearings.
+    """
+    first = heard.first
+    if first.english < 0.02 and first.other_probability > 0.9 and clarity(first.words, heard.piece) > 0.75:
+        return True
+    return heard.second is not None and min(first.other_probability, heard.second.alone.other_probability) > 0.99
 
 
 def _evidence(heard: Heard, *, usually_known: bool) -> float:

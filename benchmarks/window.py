@@ -1,7 +1,7 @@
 """Time the window, from a dropped recording to a signed report, and count the analyst's actions.
 
-With no recording, it uses 40 minutes of repeated synthetic speech in 400 turns of two speakers, and edits the turns.
-speed.py gives a recording and the time of launch.
+With no recording, it uses 40 minutes of repeated synthetic speech in 400 stretches of two speakers, which pauses cut
+into more turns, and edits those. speed.py gives a recording and the time of launch.
 """
 
 import argparse
@@ -81,7 +81,7 @@ class Driver:
 
 
 def to_a_signed_report(driver: Driver, recording: Path, scratch: Path, systems: tuple[str, ...]) -> None:
-    """An action is a drop, a click, or a field filled in."""
+    """An action is a drop, a click, a shortcut, or a field filled in."""
     from forensic_l1.gui import dialogs
     from forensic_l1.signing.keys import create_key
 
@@ -94,6 +94,8 @@ def to_a_signed_report(driver: Driver, recording: Path, scratch: Path, systems: 
     opening_s = step("opening", partial(driver.window.open_path, recording), 2)
     if systems:
         step("systems", partial(session.set_question, systems=systems))
+    step("details", partial(session.edit_details, "details", reference="1", analyst="Benchmark"), 2)
+    step("propositions", partial(session.set_question, h1="english", h2="french"), 2)
     if bench.turns.undecided:
         driver.go_to(bench.voices, 1)
         voices = bench.voices.voices
@@ -101,10 +103,7 @@ def to_a_signed_report(driver: Driver, recording: Path, scratch: Path, systems: 
             step("a sample", partial(voices.itemClicked.emit, item), 1)
         speech_s = bench.turns.speech_s
         opening_s += step("measuring", partial(bench.turns.choose, max(speech_s, key=speech_s.__getitem__)), 1)
-        driver.go_to(bench.case, 1)
     print(f"open and measure={opening_s:.1f} s")
-    step("details", partial(session.edit_details, "details", reference="1", analyst="Benchmark"), 2)
-    step("propositions", partial(session.set_question, h1="english", h2="french"), 2)
     print(f"first result={step('result', bench.show_results, 1):.2f} s")
     driver.go_to(bench.report, 1)
     step("opinion", partial(session.edit_details, "opinion", opinion="None."), 1)
@@ -137,7 +136,8 @@ def edit_turns(driver: Driver) -> None:
     for place in range(1, len(state.turns), 80):
         step("selecting a turn", partial(page.list.setCurrentIndex, page.list.model().index(place)))
         step("retyping", partial(page.list.retyped.emit, state.turn, f"{state.turn.text} um"))
-        plot.select(state.turn.start_s + 1, state.turn.start_s + 1)
+        middle_s = (state.turn.start_s + state.turn.end_s) / 2
+        plot.select(middle_s, middle_s)
         step("splitting", page.of_a_turn[0].click)
         step("undoing", driver.session.undo.undo)
     driver.step("aligning again", lambda: None)

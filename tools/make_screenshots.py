@@ -37,11 +37,8 @@ def main() -> None:
 
     try:
         window.open_demo()
-        shoot("case", lambda: bench.turns.settled)
+        shoot("case", lambda: len(session.view.tokens))
         bench.steps.setCurrentWidget(bench.voices)
-        speech_s = bench.turns.speech_s
-        bench.turns.choose(max(speech_s, key=speech_s.__getitem__))
-        shoot("interview", lambda: len(session.view.tokens))
         first = next(place for place, turn in enumerate(bench.turns.turns) if turn.text)
         bench.voices.list.setCurrentIndex(bench.voices.list.model().index(first))
         shoot("interview")

@@ -1,5 +1,6 @@
 """Editing who speaks when, and what they say. Each edit gives the whole new list, and a line for the log."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -39,16 +40,19 @@ def with_words(
     The rest of those turns is kept as having no words, so that an edit elsewhere lets none of it back in.
     """
     written = [each for each in turns if each.text is not None]
-    known = set(written)
-    pieces = [each for each in measured if each.text is not None and each not in known]
-    pieces = [each for each in pieces if not any(_holds(turn, each) for turn in written)]
-    kept, automatic = [*written, *pieces], any(each.automatic for each in pieces)
+    known, typed = set(written), _by_voice(written)
+    found = _by_voice(each for each in measured if each.text is not None and each not in known)
+    pieces = {
+        voice: [each for each in own if not any(_holds(turn, each) for turn in _during(each, typed.get(voice, [])))]
+        for voice, own in found.items()
+    }
+    kept = [*written, *(each for own in pieces.values() for each in own)]
+    automatic = any(each.automatic for each in kept[len(written) :])
     for turn in (each for each in turns if each.text is None):
-        own = [each for each in pieces if each.voice == turn.voice]
-        if not own:
+        if not pieces.get(turn.voice):
             kept.append(turn)
             continue
-        for start_s, end_s in _uncovered(turn, own):
+        for start_s, end_s in _uncovered(turn, _during(turn, pieces[turn.voice])):
             was_heard = not ranges_s or any(first <= start_s and end_s <= last for first, last in ranges_s)
             reasons = dict.fromkeys(each.reason for each in left_out if each.start_s < end_s and start_s < each.end_s)
             note = " ".join(f"[{reason}]" for reason in reasons)
@@ -61,8 +65,20 @@ def _holds(turn: SpokenTurn, piece: SpokenTurn) -> bool:
     return turn.voice == piece.voice and turn.start_s <= (piece.start_s + piece.end_s) / 2 <= turn.end_s
 
 
-def _uncovered(turn: SpokenTurn, pieces: Sequence[SpokenTurn]) -> list[tuple[float, float]]:
-    inside = [each for each in pieces if each.start_s < turn.end_s and turn.start_s < each.end_s]
+def _by_voice(turns: Iterable[SpokenTurn]) -> dict[str, list[SpokenTurn]]:
+    voices: dict[str, list[SpokenTurn]] = {}
+    for each in _in_order(turns):
+        voices.setdefault(each.voice, []).append(each)
+    return voices
+
+
+def _during(turn: SpokenTurn, own: Sequence[SpokenTurn]) -> Sequence[SpokenTurn]:
+    """Those of one voice's turns, which are in order, that overlap this one."""
+    first = bisect_right(own, turn.start_s, key=lambda each: each.end_s)
+    return own[first : bisect_left(own, turn.end_s, key=lambda each: each.start_s)]
+
+
+def _uncovered(turn: SpokenTurn, inside: Sequence[SpokenTurn]) -> list[tuple[float, float]]:
     starts_s = [turn.start_s, *(each.end_s for each in inside)]
     ends_s = [*(each.start_s for each in inside), turn.end_s]
     return [(start, end) for start, end in zip(starts_s, ends_s) if end - start >= _LONGEST_PAUSE_S or not inside]
@@ -90,7 +106,9 @@ def retyped(turns: Turns, turn: SpokenTurn, text: str) -> Edit:
     """
     text = " ".join(text.split())
     typed = turn.model_copy(update={"text": text or None, "automatic": False})
-    others = [each for each in turns if each != turn and (turn in turns or not _holds(turn, each))]
+    others = [each for each in turns if each != turn]
+    if len(others) == len(turns):
+        others = [each for each in turns if not _holds(turn, each)]
     return Edit(_in_order([*others, typed]), f"{'edited' if text else 'cleared'} the words of {_named(turn)}")
 
 

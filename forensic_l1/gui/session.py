@@ -21,7 +21,8 @@ from forensic_l1.gui.worker.messages import Admitted, View
 from forensic_l1.gui.worker.tasks import admitting, views
 from forensic_l1.reference.store import Meta
 
-MEASURING = "Measuring…"
+_MEASURING = "Measuring…"
+_TRIALS = (admitting.add_recording, admitting.add_text, admitting.type_text, admitting.use_reference)
 
 
 class Session(QObject):
@@ -34,6 +35,7 @@ class Session(QObject):
     reference_loaded = Signal()
     viewed = Signal()
     """New tokens or results arrived."""
+    paused = Signal()
     token_selected = Signal(int)
     problem = Signal(str)
     notice = Signal(str)
@@ -52,6 +54,7 @@ class Session(QObject):
         self.showing_results = False
         self._store: OpenFolder | None = None
         self._is_open = False
+        worker.cancelled.connect(self._cancelled)
 
     @property
     def store(self) -> OpenFolder:
@@ -82,7 +85,7 @@ class Session(QObject):
         self.close()
         store.problem.connect(self.problem)
         self._store, self._is_open, self.meta, self.number = store, True, None, 0
-        self.view, self.selected, self.showing_results = View(summary=MEASURING), None, self.file.results_seen
+        self.view, self.selected, self.showing_results = View(summary=_MEASURING), None, self.file.results_seen
         self.outdated.emit()
         self.opened.emit()
         if text:
@@ -94,7 +97,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self.worker.forget_views()
-        self.worker.forget(admitting.add_recording, admitting.add_text, admitting.type_text, admitting.use_reference)
+        self.worker.forget(*_TRIALS)
         self.undo.clear()
         if self._is_open:
             self._is_open = False
@@ -185,8 +188,8 @@ class Session(QObject):
         self._commit(title, corrections.add_correction(file, *admitted.corrections))
         if _material(before) == _material(file):
             self.reload()
-            made = len(admitted.corrections)
-            self.notice.emit(f"Boundaries moved, each now a correction: {made}." if made else "Nothing differs.")
+            moved = f"Boundaries moved, each now a correction: {len(admitted.corrections)}."
+            self.notice.emit(moved if admitted.corrections else "No phone differs, so nothing was changed.")
         elif admitted.remark:
             self.notice.emit(f"The TextGrid replaces the earlier phones: {admitted.remark}.")
 
@@ -208,7 +211,7 @@ class Session(QObject):
             self.selected = None
             # The tiers stay in sight while a turn or a range is measured again.
             kept = self.view.tokens if _sounds(file) == _sounds(before) else pd.DataFrame()
-            self._hide_result(View(kept, MEASURING))
+            self._hide_result(View(kept, _MEASURING))
             self.outdated.emit()
             self.worker.forget_views()
             self.reload()
@@ -245,9 +248,19 @@ class Session(QObject):
         self.showing_results = True
         self.refresh()
 
+    def _cancelled(self) -> None:
+        message = "Cancelled. Press F5 to go on measuring: the parts that were finished are kept."
+        if self.worker.is_doing(*_TRIALS):
+            self.worker.forget(*_TRIALS)
+            message = "Cancelled: the new file or text is not in the case. Add it again, or press F5 to go without."
+        if self._is_open and self.view.summary == _MEASURING:
+            self.view = replace(self.view, summary=message)
+            self.paused.emit()
+        self.notice.emit(message if self._is_open else "Cancelled.")
+
     def _failed(self, message: str) -> None:
         """A result that can no longer be computed must not stay on the screen."""
-        self._hide_result(View(summary=message) if self.view.summary == MEASURING else self.view)
+        self._hide_result(View(summary=message) if not self.view.recordings else self.view)
         self.problem.emit(message)
 
     def _show(self, view: View) -> None:

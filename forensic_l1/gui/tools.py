@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QWidget
 
 from forensic_l1.evidence.verbal import load_scale, scale_files
@@ -17,10 +17,10 @@ class Tools(QObject):
     laboratory_changed = Signal()
     signed = Signal()
 
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(self, window: QWidget, session: Session, settings: QSettings) -> None:
         super().__init__(window)
         self.window, self.session, self.worker = window, session, session.worker
-        self._key = ""
+        self._settings = settings
 
     def create_key(self) -> None:
         fields = (Field("Your name"), Field("Passphrase", kind="secret"), Field("Passphrase again", kind="secret"))
@@ -32,19 +32,19 @@ class Tools(QObject):
         elif answers and (
             path := dialogs.pick_new(self.window, "Save the key", Path.home() / "signing-key.p12", "Keys (*.p12)")
         ):
-            self._key = str(path)
+            self._settings.setValue("key", str(path))
             self.worker.ask(tools.create_key, path, answers[0], answers[1]).then(self.session.notice.emit)
 
     def sign(self, folder: Path | None = None) -> None:
         fields = (
             Field("Exported report", str(folder or ""), "folder"),
-            Field("Key file (.p12)", self._key, "file"),
+            Field("Key file (.p12)", str(self._settings.value("key", "")), "file"),
             Field("Passphrase", kind="secret"),
             Field("Timestamp server (optional)", required=False),
         )
         explanation = "Use your laboratory's key, or make one with Tools > Create a signing key."
         if answers := dialogs.ask(self.window, "Sign a report", explanation, *fields, accept="Sign"):
-            self._key = answers[1]
+            self._settings.setValue("key", answers[1])
             request = self.worker.ask(tools.sign, Path(answers[0]), Path(answers[1]), answers[2], answers[3].strip())
             request.then(self._signed)
 
@@ -79,7 +79,7 @@ class Tools(QObject):
                 )
             )
         ):
-            request = self.worker.ask(tools.disclose, folder, path, audio=bool(answers[0]))
+            request = self.worker.ask(tools.disclose, folder, path, audio=bool(answers[0]), force=path.exists())
             request.then(self.session.notice.emit)
 
     def laboratory(self) -> None:

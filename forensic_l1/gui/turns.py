@@ -35,7 +35,9 @@ class TurnState(QObject):
     @property
     def chosen(self) -> str | None:
         speaker = self.session.recording.speaker if self.session.folder else None
-        return speaker if speaker in self.speech_s else self._voices.chosen if self._voices else None
+        if any(each.voice == speaker for each in self.turns):
+            return speaker
+        return self._voices.chosen if self._voices else None
 
     @property
     def undecided(self) -> bool:

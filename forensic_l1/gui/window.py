@@ -44,7 +44,7 @@ class Window(QMainWindow):
         self._collector = GarbageCollector()
         self.worker = Worker()
         self.session = Session(self.worker)
-        self.tools = Tools(self, self.session)
+        self.tools = Tools(self, self.session, self.settings)
         self.welcome = Welcome(new=self.new_case, browse=self.browse, demo=self.open_demo, reopen=self.open_path)
         self.bench, self.references = Workbench(self.session, self.tools, theme), ReferencesPage(self.session)
         self.banner, self.status, self.screens = Banner(self), Status(self.worker), QStackedWidget()
@@ -60,9 +60,6 @@ class Window(QMainWindow):
         if self.size() != _SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self.worker.failed.connect(self.banner.warn)
-        self.worker.cancelled.connect(
-            lambda: self.banner.tell("Cancelled. Press F5 to go on: the parts that were finished are kept.")
-        )
         self.session.problem.connect(self.banner.warn)
         self.session.notice.connect(self.banner.tell)
         self.session.outdated.connect(self.banner.hide)
@@ -150,6 +147,7 @@ class Window(QMainWindow):
         self._show_home()
 
     def save(self) -> None:
+        self.bench.voices.list.finish_editing()
         if self.session.save():
             self.status.showMessage("Saved. Every change is also saved as you make it.", 4000)
 

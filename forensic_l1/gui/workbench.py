@@ -53,6 +53,7 @@ class Workbench(QSplitter):
         self.steps.tabBar().setTabTextColor(place, QColor("#c26a00") if self.turns.undecided else QColor())
 
     def show_results(self) -> None:
+        self.voices.list.finish_editing()
         self.session.show_results()
         self.steps.setCurrentWidget(self.voices if self.turns.undecided else self.evidence)
 

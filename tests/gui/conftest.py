@@ -90,13 +90,14 @@ class Analyst:
         self.press("New case from a recording…", recording, recording.parent / "case")
         self.wait(lambda: len(self.session.view.tokens))
 
-    def open(self, recording, question=None, **choices):
+    def open(self, recording, question=None, *, wait=True, **choices):
         """Open a case that needs neither the encoder nor the transcriber."""
         case = new_case([recording], **{"automatic_words": False} | choices)
         question = {"h1": "english", "h2": "spanish", "systems": tuple(NO_ENCODER.split(","))} | (question or {})
         save_case(case.changed(**question), recording.parent / "case")
         self.window.open_path(recording.parent / "case")
-        self.wait()
+        if wait:
+            self.wait()
 
     def propose(self):
         self.tick(self.bench.case.question.h1, "English")

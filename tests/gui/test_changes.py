@@ -209,7 +209,7 @@ def test_a_textgrid_from_praat_keeps_the_corrections_and_adds_its_own(analyst, r
     recordings, made = session.file.recordings, session.file.corrections
 
     analyst.drop(tmp_path / "out.TextGrid")
-    analyst.wait(lambda: analyst.message == "Nothing differs.")
+    analyst.wait(lambda: analyst.message.startswith("No phone differs"))
 
     def past_each_other(tokens):
         move_end(tokens, green, 0.02)

@@ -53,7 +53,7 @@ def test_the_questioned_voice_is_picked_by_listening_and_its_words_are_found(ana
     analyst.menu("Export the TextGrid", tmp_path / "interview words.TextGrid")
     analyst.wait()
     analyst.drop(tmp_path / "interview words.TextGrid")
-    analyst.wait(lambda: analyst.message == "Nothing differs.")
+    analyst.wait(lambda: analyst.message.startswith("No phone differs"))
 
     found, tokens = state.turns, session.view.tokens
     last = max(place for place, each in enumerate(found) if each.text)

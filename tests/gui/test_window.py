@@ -1,7 +1,6 @@
 import gc
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -159,10 +158,7 @@ def test_a_reference_is_browsed_and_chosen(analyst, recording, small_reference):
 
 
 def test_cancelling_stops_the_work_and_it_can_be_started_again(analyst, recording):
-    analyst.open(recording)
-    analyst.menu("Close the case")
-    shutil.copytree(recording.parent / "case", recording.parent / "again", ignore=shutil.ignore_patterns("cache"))
-    analyst.window.open_path(recording.parent / "again")
+    analyst.open(recording, wait=False)
     with analyst.bot.waitSignal(analyst.window.worker.progressed, timeout=120_000):
         pass
     analyst.window.status.cancel.click()
@@ -170,6 +166,12 @@ def test_cancelling_stops_the_work_and_it_can_be_started_again(analyst, recordin
     assert analyst.session.view.tokens.empty and "F5" in analyst.message
     analyst.menu("Measure again")
     analyst.wait(lambda: len(analyst.session.view.tokens) and analyst.bench.signal.sound)
+
+    before = analyst.session.file
+    analyst.drop(recording.with_suffix(".txt"))
+    analyst.window.worker.cancel()
+    analyst.wait(lambda: "is not in the case" in analyst.message)
+    assert analyst.session.file == before
 
 
 def test_garbage_is_collected_only_in_the_windows_thread(analyst):

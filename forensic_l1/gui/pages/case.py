@@ -49,7 +49,7 @@ class CasePage(QWidget):
         session.opened.connect(self._changed)
         session.changed.connect(self._changed)
         session.recording_changed.connect(self._list_recordings)
-        for signal in (session.opened, session.viewed):
+        for signal in (session.opened, session.viewed, session.paused):
             signal.connect(lambda: self.summary.setPlainText(session.view.summary))
 
     def _add_recording(self) -> None:

@@ -64,13 +64,10 @@ class Propositions(QWidget):
         for signal in (session.opened, session.changed, session.reference_loaded):
             signal.connect(self._show)
         session.viewed.connect(self._ask_for_bounds)
+        session.paused.connect(self.bounds.clear)
 
     def _weights(self, side: str) -> dict[str, str]:
-        """By the reference's own names: any one of a language's several names selects it."""
-        l1s = self.session.meta.l1s if self.session.meta else []
-        full_names = {name: l1 for l1 in l1s for name in l1.split("-")} | dict(zip(l1s, l1s))
-        written = weights_in(getattr(self.session.file, side))
-        return {full_names.get(name, name): weight for name, weight in written.items()}
+        return weights_in(getattr(self.session.file, side))
 
     def _show(self) -> None:
         meta, file = self.session.meta, self.session.file

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from PySide6.QtCore import (
@@ -91,6 +91,7 @@ class _Delegate(QStyledItemDelegate):
         self.view = view
         metrics = QFontMetricsF(view.font())
         self._width = cache(lambda word: metrics.horizontalAdvance(word))
+        self._lines = lru_cache(5000)(self._wrap)
         self._line = math.ceil(metrics.lineSpacing())
 
     def _document(self, turn: SpokenTurn) -> QTextDocument:
@@ -103,13 +104,16 @@ class _Delegate(QStyledItemDelegate):
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         """Wrapping by the widths of words is many times quicker than laying out hundreds of turns."""
-        room, lines, used = self.view.viewport().width() - _GUTTER - 2 * _MARGIN, 1, 0.0
-        space = self._width(" ")
-        for width in map(self._width, (self.view.turns[index.row()].text or "").split()):
+        room = self.view.viewport().width() - _GUTTER - 2 * _MARGIN
+        return QSize(1, self._lines(self.view.turns[index.row()].text or "", room) * self._line + 2 * _MARGIN + 1)
+
+    def _wrap(self, text: str, room: int) -> int:
+        lines, used, space = 1, 0.0, self._width(" ")
+        for width in map(self._width, text.split()):
             if used and used + width > room:
                 lines, used = lines + 1, 0
             used += width + space
-        return QSize(1, lines * self._line + 2 * _MARGIN + 1)
+        return lines
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, turn, box = self.view, self.view.turns[index.row()], option.rect

@@ -1,6 +1,7 @@
 """The window's side of the worker process: a queue of requests, with progress and cancelling."""
 
 import multiprocessing
+import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -54,7 +55,7 @@ class Worker(QObject):
         context = multiprocessing.get_context("spawn")
         self._connection, theirs = context.Pipe()
         self._cancel = context.Event()
-        self._process = context.Process(target=serve, args=(theirs, self._cancel))
+        self._process = context.Process(target=serve, args=(theirs, self._cancel, os.getpid()))
         self._process.start()
         theirs.close()
         self._listener = threading.Thread(target=self._listen, args=(self._connection,), daemon=True)
@@ -143,14 +144,21 @@ class Worker(QObject):
 
     def cancel(self) -> None:
         """Ask the running task to stop, and end the process if it has not done so soon."""
-        self._queue.clear()
         if self.busy:
+            self.cancelled.emit()
+            self._queue.clear()
             self._cancel.set()
             self._deadline.start()
-            self.cancelled.emit()
+
+    def is_doing(self, *tasks: Callable[..., object]) -> bool:
+        return any(each and each.task in tasks for each in (self._running, *self._queue))
 
     def stop(self) -> None:
+        """A worker that is idle is left to end by itself, so that it clears away its own pool of processes."""
         self._stopped = True
+        if not self.busy:
+            self._send(self._connection, None)
+            self._process.join(_GRACE_MS / 1000)
         self._process.kill()
         self._process.join()
         self._listener.join(1)

@@ -1,9 +1,6 @@
 """The worker's side: answering the window's requests until it goes away."""
 
-import multiprocessing
-import os
 import re
-import threading
 import traceback
 from contextlib import suppress
 from importlib import import_module
@@ -11,6 +8,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.synchronize import Event
 
 from forensic_l1.errors import InputError, message_of
+from forensic_l1.parallel import die_with
 
 _REWORDINGS = {
     r"Choose one by its name \(--speaker\).*": "Listen and choose in the Voices step.",
@@ -34,15 +32,8 @@ def in_window_words(error: Exception) -> str:
     return message
 
 
-def _end_with_the_window() -> None:
-    """A window that is killed cannot stop its worker, which may be minutes from its next message."""
-    if window := multiprocessing.parent_process():
-        window.join()
-        os._exit(1)
-
-
-def serve(connection: Connection, cancel: Event) -> None:
-    threading.Thread(target=_end_with_the_window, daemon=True).start()
+def serve(connection: Connection, cancel: Event, window_id: int) -> None:
+    die_with(window_id)
     # The analysis loads while the analyst is still choosing a file.
     import_module("forensic_l1.gui.worker.views")
 
@@ -52,8 +43,7 @@ def serve(connection: Connection, cancel: Event) -> None:
         connection.send(("progress", (stage, float(share))))
 
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
-        while True:
-            task, arguments, options = connection.recv()
+        for task, arguments, options in iter(connection.recv, None):
             try:
                 reply = ("done", task(progress, *arguments, **options))
             except Cancelled:

@@ -36,12 +36,12 @@ def verify(progress: Progress, path: Path, trust: list[Path]) -> tuple[bool, lis
     return verdict.ok, verdict.lines()
 
 
-def disclose(progress: Progress, folder: Path, archive: Path, *, audio: bool) -> str:
+def disclose(progress: Progress, folder: Path, archive: Path, *, audio: bool, force: bool) -> str:
     from forensic_l1.workflows import disclosure
 
     progress("Packing the archive", 0)
-    disclosure.disclose(folder, archive, audio=audio)
-    return f"Wrote {archive}, {'with' if audio else 'without'} the audio."
+    remarks = disclosure.disclose(folder, archive, audio=audio, force=force)
+    return " ".join([f"Wrote {archive}, {'with' if audio else 'without'} the audio.", *remarks])
 
 
 def build_reference(progress: Progress, folder: Path, out: Path, where: list[str], *, quick: bool, force: bool) -> Path:

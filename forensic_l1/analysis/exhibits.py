@@ -1,6 +1,7 @@
 """From a case's record of its recordings to the questioned speaker's turns in each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from forensic_l1.case.file import Evidence, Recording
 from forensic_l1.case.folder import Case
@@ -19,6 +20,9 @@ from forensic_l1.measure.pretrained import Runtime
 from forensic_l1.measure.turns.finder import TurnFinder
 from forensic_l1.measure.turns.record import Turns
 from forensic_l1.storage import Array
+
+_ANOTHER_PERSON_COSINE = 0.1
+"""One person's voice in two different channels falls below this about once in a hundred times."""
 
 
 def exhibit_of(case: Case, recording: Recording) -> Exhibit:
@@ -57,7 +61,20 @@ def pooled_turns(exhibits: Sequence[Exhibit], runtime: Runtime) -> list[Turns]:
     known_print = _questioned_print(found)
     if known_print is None:
         return found
-    return [finder.turns(known_print=known_print) if turns.question else turns for finder, turns in zip(finders, found)]
+    return [_matched(finder, turns, known_print) for finder, turns in zip(finders, found)]
+
+
+def _matched(finder: TurnFinder, turns: Turns, known_print: Array) -> Turns:
+    if turns.question:
+        return finder.turns(known_print=known_print)
+    prints = turns.voices.prints.values() if turns.voices and turns.identified_by == "alone" else ()
+    if any(known_print @ each < _ANOTHER_PERSON_COSINE for each in prints):
+        asked = (
+            f"{finder.exhibit.file_name}: its voice does not sound like the one in the other recordings. Remove it, or "
+            "listen and state that it is all one voice (--one-voice)."
+        )
+        return replace(turns, question=asked)
+    return turns
 
 
 def _questioned_print(found: Sequence[Turns]) -> Array | None:

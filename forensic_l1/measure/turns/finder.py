@@ -48,7 +48,8 @@ class TurnFinder:
         choices = replace(choices, speaker=voice_within or _unused_name(stated, speaker))
         if choices.one_voice:
             return replace(stated, identified_by="stated") if stated.identified_by == "alone" else stated
-        found = self._listen(stated.own)
+        # To choose a voice by its time is to say that there are several.
+        found = self._listen(stated.own, several=choices.voice_at_s is not None and stated.identified_by == "alone")
         if found is None:
             return self._unchecked(stated, choices)
         return self._narrowed(replace(stated, voices=found), found, choices, known_print)
@@ -117,8 +118,8 @@ class TurnFinder:
             placed = place(exhibit, signal, exhibit.text.utterances, self.in_ranges, narrowband, self.runtime)
         return from_text.words_of(placed.tokens)
 
-    def _listen(self, frames: Array) -> voices.Voices | None:
-        model, signal, key = self.runtime.model(voices.MODEL), self.exhibit.signal, content_key(frames)
+    def _listen(self, frames: Array, *, several: bool) -> voices.Voices | None:
+        model, signal, key = self.runtime.model(voices.MODEL), self.exhibit.signal, content_key(frames, several)
         if model is None:
             return None
         if key not in self._heard:
@@ -130,6 +131,7 @@ class TurnFinder:
                 threads=self.runtime.threads,
                 cache=signal.cache,
                 progress=report,
+                several=several,
             )
         return self._heard[key]
 

@@ -1,5 +1,6 @@
 """The one analysis that the window, the command line and the Python API all call."""
 
+from copy import copy
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -10,7 +11,7 @@ from forensic_l1.analysis.correcting import Corrected, corrected
 from forensic_l1.analysis.measuring import Measured, measure_case
 from forensic_l1.analysis.models import MODELS, wanted_extractors
 from forensic_l1.analysis.ratios import Weigher
-from forensic_l1.analysis.scores import Scored, Scorer
+from forensic_l1.analysis.scores import Planner, Scored, Scorer
 from forensic_l1.analysis.token_table import token_rows
 from forensic_l1.case import corrections
 from forensic_l1.case.file import CaseFile, Scores
@@ -67,6 +68,12 @@ class Examination:
         self._material = _material_key(case)
         self._scorer = Scorer(self.reference)
         self._last_weighed: dict[str, _Weighed] = {}
+
+    def replanned(self, planner: Planner) -> "Examination":
+        """The same measurements, cut into blocks in another way."""
+        other = copy(self)
+        other._scorer, other._last_weighed = Scorer(self.reference, planner), {}
+        return other
 
     def serves(self, case: Case) -> bool:
         """Whether measuring this case would give these very measurements."""

@@ -1,6 +1,6 @@
 """Each method's scores for each block of a case's speech."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from forensic_l1.analysis.measuring import Measured
 from forensic_l1.case.file import Scores
 from forensic_l1.errors import NoResult
 from forensic_l1.inputs.phones import VOWELS
+from forensic_l1.measure.passage import Passage
 from forensic_l1.measure.speech import Speech
 from forensic_l1.reference.conditions import Condition
 from forensic_l1.reference.models import can_run, model_keys
@@ -21,6 +22,8 @@ from forensic_l1.storage import Array, Arrays, content_key
 from forensic_l1.systems.base import Method, System
 
 MIN_VOWELS = 10
+
+Planner = Callable[[Speech, Passage, Sequence[Condition], Array], Plan]
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,8 @@ def models_for(
 class Scorer:
     """Remembers each block's scores, so that a correction scores again only the block that it touches."""
 
-    def __init__(self, reference: Reference) -> None:
-        self.reference = reference
+    def __init__(self, reference: Reference, planner: Planner = plan_blocks) -> None:
+        self.reference, self._planner = reference, planner
         self._known: dict[tuple[str, str], list[float]] = {}
 
     @threadpool_limits.wrap(1, "blas")
@@ -84,7 +87,7 @@ class Scorer:
         conditions = [each for each in self.reference.meta.conditions if (each.channel, each.phones) == wanted]
         reasons = pd.concat([each.tokens.excluded for each in measured.recordings])
         kept_rows = np.flatnonzero((reasons == "") | reasons.str.startswith(ANALYST))
-        return plan_blocks(speech, self.reference.passage, conditions, kept_rows)
+        return self._planner(speech, self.reference.passage, conditions, kept_rows)
 
     def _held_out(self, condition: Condition, methods: list[str], member: int) -> Scores:
         stored = self.reference.scores(condition, methods)[:, member]

@@ -6,7 +6,7 @@ from forensic_l1.analysis.examination import Analysis
 from forensic_l1.case.folder import Case
 from forensic_l1.workflows import fixed_faults
 from forensic_l1.workflows.comparing import Difference, Stored
-from forensic_l1.workflows.first_release import FirstExamination, weighed_again
+from forensic_l1.workflows.first_release import FirstPlanner, analysed_as_then, weighed_as_then
 from forensic_l1.workflows.recomputing import Recomputed
 
 _TRACED = {"explanation", "drivers"}
@@ -25,11 +25,11 @@ def explain(figures: Stored, stored: Analysis, again: Recomputed) -> tuple[list[
     repeated, so where the case met one, the stored likelihood ratios must follow from the stored scores.
     """
     case, today = again.case, again.analysis
-    first = FirstExamination(again.examination.reference, again.examination.measured)
-    unexplained = figures.differences(first.analysis(case.file))
-    faults = fixed_faults.scoring_faults(first.scorer)
+    planner = FirstPlanner()
+    unexplained = figures.differences(analysed_as_then(again.examination, case.file, planner))
+    faults = fixed_faults.scoring_faults(planner)
     if unexplained and (measuring := fixed_faults.measuring_faults(_remeasured(case, stored, today))):
-        faults, unexplained = [*measuring, *faults], _not_from_the_scores(figures, stored, case)
+        faults, unexplained = [*measuring, *faults], _not_from_the_scores(figures, stored, again)
     failed = {each.place for each in unexplained}
     changed = [each for each in figures.differences(today) if each.place not in failed]
     # Another condition has other error rates, whatever the bounds.
@@ -52,11 +52,11 @@ def _remeasured(case: Case, stored: Analysis, today: Analysis) -> list[fixed_fau
     return recordings
 
 
-def _not_from_the_scores(figures: Stored, stored: Analysis, case: Case) -> list[Difference]:
+def _not_from_the_scores(figures: Stored, stored: Analysis, again: Recomputed) -> list[Difference]:
     if stored.result.scores is None:
         return []
-    again = weighed_again(stored.result, case.file, case.reference())
-    weighed = again.model_dump(mode="json", include={"status", "systems", "conclusion"})
+    result = weighed_as_then(again.examination, again.case.file, stored.result)
+    weighed = result.model_dump(mode="json", include={"status", "systems", "conclusion"})
     untraced = {
         name: {key: value for key, value in system.items() if key not in _TRACED}
         for name, system in figures.result["systems"].items()

@@ -19,7 +19,7 @@ from forensic_l1.inputs.tiers import Tier
 from forensic_l1.inputs.transcripts import MAX_TEXT_BYTES
 from forensic_l1.measure.phones import ANOTHER_VOICE
 from forensic_l1.measure.turns.finder import FOUND
-from forensic_l1.workflows.first_release import FirstScorer
+from forensic_l1.workflows.first_release import FirstPlanner
 
 OWN_BOUNDS = "Error rates and Cllr were measured under bounds that were fitted on the same speakers."
 MIXED_VOICES = "The chosen speech holds several voices, and they were analysed as one. Choose one, and analyse again."
@@ -28,13 +28,13 @@ _NOT_PLAIN_WORDS = r"[\d¼-¾⅐-⅞:(]"
 _OLD_PHONE_TIER = r"(?i)(?:.*[\s\-_:–])?(?:phon\w+|segments?|mau)|(?:phon\w+|segments?|mau)[\s\-_:–].*"
 
 
-def scoring_faults(scorer: FirstScorer) -> list[str]:
+def scoring_faults(planner: FirstPlanner) -> list[str]:
     met = {
         "A partial or repeated reading of the reference's text was scored by a model trained on those words.": (
-            scorer.quoted_the_text
+            planner.quoted_the_text
         ),
-        "An excluded token gave its place in the text to the word's next vowel or same consonant.": scorer.slots_moved,
-        "Speech was scored in blocks that were shorter than any that were validated.": scorer.blocks_too_short,
+        "An excluded token gave its place in the text to the word's next vowel or same consonant.": planner.slots_moved,
+        "Speech was scored in blocks that were shorter than any that were validated.": planner.blocks_too_short,
     }
     return [fault for fault, applies in met.items() if applies]
 

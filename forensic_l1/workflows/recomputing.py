@@ -1,5 +1,6 @@
 """Analysing a stored case again as it was analysed then, whichever pretrained models are installed now."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from forensic_l1.analysis.examination import Analysis, Examination
@@ -30,11 +31,15 @@ class Recomputed:
 
 def recompute_first_release(case: Case, stored: Result, progress: Progress) -> Recomputed:
     case = _with_the_same_systems(case, stored, progress)
+    as_one_voice = tuple(each.model_copy(update={"one_voice": True}) for each in case.file.recordings)
     try:
-        return _recomputed(case, progress)
-    except ChoiceNeeded:
-        recordings = tuple(each.model_copy(update={"one_voice": True}) for each in case.file.recordings)
-        return replace(_recomputed(case.changed(recordings=recordings), progress), mixed_voices=True)
+        with suppress(ChoiceNeeded):
+            return _recomputed(case, progress)
+        return replace(_recomputed(case.changed(recordings=as_one_voice), progress), mixed_voices=True)
+    except InputError as error:
+        raise InputError(
+            f"Version 0.1 analysed material that is now refused, so only that version can recompute it. {error}"
+        ) from error
 
 
 def recompute(case: Case, stored: Result, progress: Progress) -> Recomputed:

@@ -25,11 +25,15 @@ from forensic_l1.workflows.reproduce import reproduce
 STORED = Path(__file__).parent / "stored"
 
 
+def examples(name, folder):
+    with tarfile.open(STORED / name / "examples.tar.xz") as packed:
+        packed.extractall(folder, filter="data")
+    return folder
+
+
 @pytest.fixture(scope="module")
 def old(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("format-1")
-    with tarfile.open(STORED / "format-1" / "examples.tar.xz") as packed:
-        packed.extractall(folder, filter="data")
+    folder = examples("format-1", tmp_path_factory.mktemp("format-1"))
     shutil.copytree(STORED / "format-1" / "case", folder / "case")
     return folder
 
@@ -170,3 +174,15 @@ def test_reproduce_takes_the_file_of_a_replaced_reference(old, first_bundled, an
     status, said = command("reproduce", old / "ranged")
     assert (status, "--reference" in said) == (1, True)
     assert command("reproduce", old / "ranged", "--reference", first_bundled)[0] == 0
+
+
+def test_a_case_of_format_2_and_its_trimmed_disclosure_verify_and_give_their_lrs(tmp_path):
+    folder = examples("format-2", tmp_path)
+    stored = stored_result(folder / "case")
+    (recording,) = open_case(folder / "case").file.recordings
+    assert (recording.ranges_s, recording.one_voice) == (((0, 14),), True)
+    assert_the_same_lrs(analyse(folder / "case").result, stored)
+    disclose(folder / "case", folder / "d.zip")
+    for each in (folder / "case", unpacked(folder / "d.zip")):
+        assert "Unchanged: yes" in verify(each, trust=[folder / "key.pem"]).lines()
+    assert_the_same_lrs(analyse(folder / "d.zip", folder / "theirs", report=False).result, stored)

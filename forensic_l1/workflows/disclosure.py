@@ -20,6 +20,7 @@ from forensic_l1.storage import is_empty, sha256
 from forensic_l1.workflows.claims import Source, claim_file
 
 OPENED = "Opened from a disclosure archive"
+_TRIMMED = "The disclosure holds only the questioned speech, so its texts may be trimmed copies"
 _MEMBERS = (*SIGNED_FILES, VALIDATION_SCORES, WITHHELD)
 _MAX_MEMBER_BYTES = 256 * 2**20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, NotImplementedError, RuntimeError)
@@ -116,7 +117,8 @@ def _unpacked(archive: Path, place: Path) -> Case:
     except _DAMAGE as error:
         raise damaged from error
     disclosed = Disclosed(scores=result.scores, corrected=result.corrected_scores) if result.scores else None
-    case = case_in(place, file.logged(OPENED, disclosed=disclosed, edited=True))
+    file = file.logged(OPENED, disclosed=disclosed, edited=True)
+    case = case_in(place, file.logged(_TRIMMED) if (place / WITHHELD).exists() else file)
     audio = [each.audio for each in file.recordings]
     absent = [each for each in file.evidence() if not case.path(each).is_file()]
     if any(each not in audio for each in absent):

@@ -66,8 +66,10 @@ def recompute(case: Case, stored: Result, progress: Progress) -> Recomputed:
         again = _recomputed(as_stored, progress)
     except InputError as error:
         raise (needs(missing) if missing else error) from error
-    note = f"{reason}, so the turns and words in the stored result were used, and are not themselves confirmed."
-    return replace(again, notes=(note,), missing=missing)
+    outcome = "the turns and words in the stored result were used, and are not themselves confirmed"
+    if as_stored.file == case.file:
+        outcome = "the checks on voices and language were not all repeated"
+    return replace(again, notes=(f"{reason}, so {outcome}.",), missing=missing)
 
 
 def needs(models: tuple[Model, ...]) -> InputError:

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import soundfile
@@ -12,11 +13,13 @@ from signing.edits import REPORT_EDITS, changing, edit_json, rewrite_report, wit
 
 from forensic_l1 import InputError, analyse, storage
 from forensic_l1.analysis.examination import Analysis
+from forensic_l1.case import folder as case_folder
 from forensic_l1.case.folder import open_case
 from forensic_l1.case.result import Result
 from forensic_l1.inputs.turns import Utterance
 from forensic_l1.measure import pretrained, transcription, voices
 from forensic_l1.measure.extractors import encoder
+from forensic_l1.reference import store
 from forensic_l1.report.document import Paragraph, load_document
 from forensic_l1.signing.report_check import read_tokens, report_differences
 from forensic_l1.workflows.reproduce import reproduce
@@ -48,6 +51,15 @@ def test_reproduction_fails_when_all_the_reports_gained_a_paragraph(unsigned):
     rewrite_report(unsigned, REPORT_EDITS["paragraph at the end"], pdf=True)
     (difference,) = reproduce(unsigned).differences
     assert "certainly from Spain" in difference
+
+
+def test_a_replaced_bundled_reference_can_be_named(unsigned, tmp_path, monkeypatch):
+    earlier = Path(shutil.copy(store.bundled_path(), tmp_path / "kept.l1ref"))
+    later = next((Path(__file__).parents[1] / "stored" / "format-1" / "case" / "evidence").glob("*.l1ref"))
+    for module in (store, case_folder):
+        monkeypatch.setattr(module, "bundled_path", lambda: later)
+    assert "--reference" in reproduce(unsigned).differences[0]
+    assert reproduce(unsigned, reference=earlier).differences == []
 
 
 def differences(folder, edit):

@@ -3,11 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from forensic_l1.case.file import CaseFile, read_case_file
 from forensic_l1.case.layout import CASE_FILE, EVIDENCE, MANIFEST, SIGNATURE, TOKENS
-from forensic_l1.errors import InputError
 from forensic_l1.signing.manifest import (
     DESKTOP_FILES,
     FOR_DISCLOSURE,
@@ -16,7 +14,6 @@ from forensic_l1.signing.manifest import (
     Hashes,
     Manifest,
     Withheld,
-    evidence_hashes,
     names_in_evidence,
 )
 from forensic_l1.storage import is_housekeeping, sha256
@@ -31,6 +28,30 @@ class Contents:
     """The files that the manifest covers."""
     withheld: list[str] = field(default_factory=list)
     unsigned_copies: list[str] = field(default_factory=list)
+
+
+class _Named(BaseModel, frozen=True):
+    name: str
+    sha256: str
+    bundled: bool = False
+
+
+class _RecordingOutline(BaseModel, frozen=True):
+    audio: _Named
+    textgrid: _Named | None = None
+    transcript: _Named | None = None
+
+
+class _CaseOutline(BaseModel, frozen=True):
+    """What every format of case says of its evidence. Reading a whole case would import the analysis."""
+
+    recordings: list[_RecordingOutline]
+    reference: _Named | None = None
+    disclosed: object = None
+
+    def evidence(self) -> list[_Named]:
+        files = [each for one in self.recordings for each in (one.audio, one.textgrid, one.transcript)]
+        return [each for each in (*files, self.reference) if each and not each.bundled]
 
 
 def trimmable_after_signing(name: str) -> bool:
@@ -103,26 +124,25 @@ def _agrees(withheld: Withheld, its_hash: str, manifest: Manifest) -> bool:
 def _compare_with_case(folder: Path, signed: Hashes, contents: Contents) -> None:
     """Format 1 signed whatever lay in the evidence folder, which need not be what was analysed."""
     try:
-        file = read_case_file(folder / CASE_FILE)
-    except InputError:
+        case = _CaseOutline.model_validate_json((folder / CASE_FILE).read_bytes())
+    except (OSError, ValidationError):
         contents.notes.append(f"{CASE_FILE} cannot be read, so the evidence was not compared with it.")
         return
-    analysed = evidence_hashes(file)
-    for name, expected in analysed.items():
-        if name in signed and signed[name] != expected:
-            contents.changes.append(f"{name} was signed, but is not the file that {CASE_FILE} says was analysed")
-        elif name not in signed and not _undisclosed_audio(file, expected):
-            contents.changes.append(f"{name} was missing when the report was signed")
-    for name in sorted(signed.keys() - analysed.keys()):
+    undisclosed = [each.audio for each in case.recordings] if case.disclosed else []
+    named = set()
+    for evidence in case.evidence():
+        names = {name for name in signed if name.startswith(f"{EVIDENCE}/{evidence.sha256[:12]}-")}
+        named |= names
+        swapped = sorted(name for name in names if signed[name] != evidence.sha256)
+        contents.changes += [f"{name} was signed, but is not the file that was analysed" for name in swapped]
+        if not names and evidence not in undisclosed:
+            contents.changes.append(f"the evidence {evidence.name!r} was missing when the report was signed")
+    for name in sorted(signed.keys() - named):
         # The product's own leftovers are scratch files, or are named after their hashes.
         if Path(name).name.startswith((PARTIAL, signed[name][:12], *DESKTOP_FILES)):
             contents.notes.append(f"Signed, but no part of the case: {name}")
         else:
             contents.changes.append(f"{name} was signed as evidence, but {CASE_FILE} does not name it")
-
-
-def _undisclosed_audio(file: CaseFile, its_hash: str) -> bool:
-    return file.disclosed is not None and its_hash in [each.audio.sha256 for each in file.recordings]
 
 
 def _list_others(folder: Path, known: set[str], contents: Contents) -> None:

@@ -3,11 +3,14 @@
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from forensic_l1.case.file import CaseFile
 from forensic_l1.case.layout import EVIDENCE
+
+if TYPE_CHECKING:
+    from forensic_l1.case.file import CaseFile
 
 FOR_DISCLOSURE = "for-disclosure"
 """The subfolder of a signed folder that holds what a disclosure adds, or puts in the place of originals."""
@@ -46,5 +49,5 @@ def names_in_evidence(folder: Path) -> set[str]:
     return {each.relative_to(folder).as_posix() for each in found if each.name not in DESKTOP_FILES}
 
 
-def evidence_hashes(file: CaseFile) -> Hashes:
+def evidence_hashes(file: "CaseFile") -> Hashes:
     return {f"{EVIDENCE}/{each.stored_name}": each.sha256 for each in file.evidence()}

@@ -18,6 +18,7 @@ from pyhanko_certvalidator import ValidationContext
 from forensic_l1.case.layout import HTML, MANIFEST, PDF, SIGNATURE
 from forensic_l1.errors import InputError
 from forensic_l1.signing import keys
+from forensic_l1.signing.contents import Contents, check_contents
 from forensic_l1.storage import config_folder, settle
 
 _ANY_USAGE = KeyUsageConstraints(key_usage=set())
@@ -85,8 +86,6 @@ class _Checker:
 
     def folder(self, folder: Path) -> list[str]:
         """Check every signature and hash, and list the files that the manifest covers."""
-        from forensic_l1.signing.contents import Contents, check_contents
-
         contents = check_contents(folder) if self.detached(folder / MANIFEST) else Contents()
         if PDF not in contents.withheld:
             self.pdf(folder / PDF)

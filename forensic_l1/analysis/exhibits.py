@@ -21,8 +21,8 @@ from forensic_l1.measure.turns.finder import TurnFinder
 from forensic_l1.measure.turns.record import Turns
 from forensic_l1.storage import Array
 
-_ANOTHER_PERSON_COSINE = 0.1
-"""One person's voice in two different channels falls below this about once in a hundred times."""
+_ANOTHER_PERSON_COSINE = 0.2
+"""One person in two very different channels sometimes falls below this, but a question costs less than a mixture."""
 
 
 def exhibit_of(case: Case, recording: Recording) -> Exhibit:

@@ -45,9 +45,7 @@ class Transcribed:
 def timeline_of(case: Case, number: int, progress: Progress = no_progress) -> Timeline:
     """Who speaks when in one recording. Nothing is transcribed."""
     runtime, recordings = Runtime(progress=progress), case.file.recordings
-    turns = TurnFinder(exhibit_of(case, recordings[number]), runtime).turns()
-    if turns.question and len(recordings) > 1:
-        turns = pooled_turns([exhibit_of(case, each) for each in recordings], runtime)[number]
+    turns = pooled_turns([exhibit_of(case, each) for each in recordings], runtime)[number]
     chosen = None if turns.question else turns.voice
     return Timeline(_recorded(turns.everyone), seconds_by_voice(turns.everyone), chosen, turns.question)
 

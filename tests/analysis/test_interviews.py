@@ -197,13 +197,13 @@ def test_a_voice_is_matched_across_pooled_recordings(case, recording):
     assert (timeline.chosen, timeline.question) == ("Voice 2", "")
 
 
-def test_two_peoples_recordings_are_not_pooled_without_a_word(case, recording, tmp_path):
-    samples = read_audio(INTERVIEW).samples
-    edges = np.rint(np.array([0, *np.ravel(ANSWERS_S), len(samples) / RATE_HZ]) * RATE_HZ).astype(int)
-    questions = np.concatenate([samples[first:last] for first, last in edges.reshape(-1, 2)])
-    soundfile.write(tmp_path / "questions.wav", questions, RATE_HZ)
-    with pytest.raises(ChoiceNeeded, match="questions.wav: its voice does not sound like"):
-        Examination(case(recordings=(recording, tmp_path / "questions.wav")))
+def test_two_peoples_recordings_are_not_pooled_without_a_word(case, shared):
+    def ask(pooled):
+        return transcripts.timeline_of(pooled, 1).question
+
+    recordings = [shared / "sentences" / "ABA.ogg", shared / "sentences" / "YDCK.ogg"]
+    assert "YDCK.ogg: its voice does not sound like" in ask(case(recordings=recordings))
+    assert ask(case(recordings=recordings, one_voice=True)) == ""
 
 
 def test_without_the_models_the_old_path_remains_and_says_what_was_not_checked(case, recording, monkeypatch):

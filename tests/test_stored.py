@@ -18,9 +18,9 @@ from forensic_l1.case.result import Result
 from forensic_l1.reference import store
 from forensic_l1.signing.verify import verify
 from forensic_l1.storage import sha256
-from forensic_l1.workflows import fixed_faults
 from forensic_l1.workflows.disclosure import disclose
-from forensic_l1.workflows.reproduce import reproduce
+from forensic_l1.workflows.reproduction import fixed_faults
+from forensic_l1.workflows.reproduction.reproduce import reproduce
 
 STORED = Path(__file__).parent / "stored"
 

@@ -50,7 +50,7 @@ def plan_blocks(speech: Speech, passage: Passage, conditions: Sequence[Condition
         shortest = ENOUGH * min(size, condition.tokens)
         long_enough = [half for half in _MODELS_FOR_HALF if (halves == half).sum() >= shortest]
         scored = np.isin(halves, long_enough)
-        if long_enough and _fresh_tokens(speech, scored) >= ENOUGH * condition.tokens:
+        if long_enough and fresh_tokens(speech, scored) >= ENOUGH * condition.tokens:
             blocks = [
                 Block(run, _MODELS_FOR_HALF[half])
                 for half in long_enough
@@ -60,7 +60,7 @@ def plan_blocks(speech: Speech, passage: Passage, conditions: Sequence[Condition
     raise NoResult(_too_little(speech, halves, other_words[-1]))
 
 
-def _fresh_tokens(speech: Speech, counted: Array) -> int:
+def fresh_tokens(speech: Speech, counted: Array) -> int:
     """Count the tokens, but a phrase that is said again only once: repeating it is not more evidence."""
     words, place = words_of(speech)
     if not any(words):
@@ -92,7 +92,7 @@ def _cut(speech: Speech, part: Array, kept_rows: Array, *, size: float, shortest
 
 
 def _too_little(speech: Speech, halves: Array, shortest: Condition) -> str:
-    have = max(_fresh_tokens(speech, halves == half) for half in _MODELS_FOR_HALF)
+    have = max(fresh_tokens(speech, halves == half) for half in _MODELS_FOR_HALF)
     need = ENOUGH * shortest.tokens
     if shortest.phones == "none":
         amounts = f"{have / 10:.1f} s of speech, where at least {need / 10:.1f} s"

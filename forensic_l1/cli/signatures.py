@@ -72,7 +72,7 @@ def verify(
 
 def reproduce(folder: Outputs, reference: ReferenceFile = None) -> None:
     """Recompute every figure from the evidence, and list the differences."""
-    from forensic_l1.workflows.reproduce import reproduce as reproduce_folder
+    from forensic_l1.workflows.reproduction.reproduce import reproduce as reproduce_folder
 
     with progress_bar() as progress:
         outcome = reproduce_folder(folder, reference=reference_path(reference), progress=progress)

@@ -22,7 +22,7 @@ from forensic_l1.measure.extractors import encoder
 from forensic_l1.reference import store
 from forensic_l1.report.document import Paragraph, load_document
 from forensic_l1.signing.report_check import read_tokens, report_differences
-from forensic_l1.workflows.reproduce import reproduce
+from forensic_l1.workflows.reproduction.reproduce import reproduce
 
 
 def test_reproduction_succeeds_and_changes_nothing(unsigned, command):

@@ -20,10 +20,10 @@ from forensic_l1.report.pdf import render_pdf
 from forensic_l1.signing.manifest import WITHHELD
 from forensic_l1.signing.report_check import read_tokens, report_differences
 from forensic_l1.storage import sha256
-from forensic_l1.workflows.comparing import TOLERANCE, Difference, Stored
-from forensic_l1.workflows.explaining import Explained, explain
-from forensic_l1.workflows.printed_figures import printed_differences
-from forensic_l1.workflows.recomputing import Recomputed, needs, recompute, recompute_first_release
+from forensic_l1.workflows.reproduction.comparing import TOLERANCE, Difference, Stored
+from forensic_l1.workflows.reproduction.explaining import Explained, explain
+from forensic_l1.workflows.reproduction.printed_figures import printed_differences
+from forensic_l1.workflows.reproduction.recomputing import Recomputed, needs, recompute, recompute_first_release
 
 _MOST_FOR_A_FAULT = 12
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from forensic_l1.analysis.blocks import Block, Plan, _fresh_tokens
+from forensic_l1.analysis.blocks import Block, Plan, fresh_tokens
 from forensic_l1.analysis.examination import Analysis, Examination, propositions_of
 from forensic_l1.case.file import CaseFile, Disclosed
 from forensic_l1.case.result import Result
@@ -39,11 +39,11 @@ class FirstPlanner:
         in_text = located["slot"] >= 0
         overlap = float(in_text.mean()) if len(speech) else 0.0
         self.slots_moved |= bool((located["slot"] != speech["slot"]).any())
-        fresh_tokens = _fresh_tokens(speech, np.ones(len(speech), bool))
+        fresh = fresh_tokens(speech, np.ones(len(speech), bool))
         for condition in conditions:
             if condition.same_words and overlap >= ENOUGH and in_text.sum() >= ENOUGH * condition.tokens:
                 return Plan(condition, (Block(located.select(in_text), (0,)),), overlap)
-            if not condition.same_words and fresh_tokens >= ENOUGH * condition.tokens:
+            if not condition.same_words and fresh >= ENOUGH * condition.tokens:
                 size = next((each.tokens for each in conditions if each.length == "half"), condition.tokens)
                 runs = _cut(located, kept_rows, size)
                 self.quoted_the_text |= bool((passage.halves_quoted(speech) >= 0).any())

@@ -19,7 +19,7 @@ from forensic_l1.inputs.tiers import Tier
 from forensic_l1.inputs.transcripts import MAX_TEXT_BYTES
 from forensic_l1.measure.phones import ANOTHER_VOICE
 from forensic_l1.measure.turns.finder import FOUND
-from forensic_l1.workflows.first_release import FirstPlanner
+from forensic_l1.workflows.reproduction.first_release import FirstPlanner
 
 OWN_BOUNDS = "Error rates and Cllr were measured under bounds that were fitted on the same speakers."
 MIXED_VOICES = "The chosen speech holds several voices, and they were analysed as one. Choose one, and analyse again."

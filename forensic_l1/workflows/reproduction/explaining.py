@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from forensic_l1.analysis.examination import Analysis
 from forensic_l1.case.folder import Case
-from forensic_l1.workflows import fixed_faults
-from forensic_l1.workflows.comparing import Difference, Stored
-from forensic_l1.workflows.first_release import FirstPlanner, analysed_as_then, weighed_as_then
-from forensic_l1.workflows.recomputing import Recomputed
+from forensic_l1.workflows.reproduction import fixed_faults
+from forensic_l1.workflows.reproduction.comparing import Difference, Stored
+from forensic_l1.workflows.reproduction.first_release import FirstPlanner, analysed_as_then, weighed_as_then
+from forensic_l1.workflows.reproduction.recomputing import Recomputed
 
 _TRACED = {"explanation", "drivers"}
 

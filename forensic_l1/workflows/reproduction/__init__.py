@@ -1,0 +1,1 @@
+"""Recomputing stored outputs, and accounting for every difference."""

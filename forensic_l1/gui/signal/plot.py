@@ -104,7 +104,7 @@ class SignalPlot(pg.GraphicsLayoutWidget):
         self.set_theme(theme)
 
     def _handles(self, span: tuple[float, float], dragged: SignalInstance) -> dict[str, pg.InfiniteLine]:
-        pen = pg.mkPen("#0a84d0", width=3)
+        pen = pg.mkPen("#0a84d0", width=3 * self.devicePixelRatioF())
         lines = {name: pg.InfiniteLine(movable=True, pen=pen, span=span) for name in ("start_s", "end_s")}
         for name, line in lines.items():
             line.setCursor(Qt.CursorShape.SizeHorCursor)

@@ -103,6 +103,8 @@ def to_a_signed_report(driver: Driver, recording: Path, scratch: Path, systems: 
             step("a sample", partial(voices.itemClicked.emit, item), 1)
         speech_s = bench.turns.speech_s
         opening_s += step("measuring", partial(bench.turns.choose, max(speech_s, key=speech_s.__getitem__)), 1)
+    if bench.turns.undecided:
+        opening_s += step("measuring", bench.voices.one_voice.click, 1)
     print(f"open and measure={opening_s:.1f} s")
     print(f"first result={step('result', bench.show_results, 1):.2f} s")
     driver.go_to(bench.report, 1)

@@ -1,14 +1,15 @@
 """Editing who speaks when, and what they say. Each edit gives the whole new list, and a line for the log."""
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
 
-from forensic_l1.case.file import SpokenTurn
+from forensic_l1.case.file import Recording, SpokenTurn
 from forensic_l1.case.result import Stretch
 from forensic_l1.errors import InputError
 from forensic_l1.inputs.spelling import spell_out
@@ -32,6 +33,16 @@ class Edit:
     remark: str
 
 
+def changed_recording(recording: Recording, changes: Mapping[str, object]) -> Recording:
+    """Found voices are numbered as they are heard, so a choice of one lapses when other audio will be listened to."""
+    changed = recording.model_copy(update=changes)
+    heard_before, heard_now = ((each.track, each.channel, each.ranges_s, each.turns) for each in (recording, changed))
+    found = re.fullmatch(r"(?:(.+?)\s*/\s*)?voice\s*\d+", changed.speaker or "", re.I)
+    if found and not changed.turns and heard_before != heard_now:
+        return changed.model_copy(update={"speaker": found[1]})
+    return changed
+
+
 def with_words(
     turns: Turns, measured: Turns, left_out: Sequence[Stretch] = (), ranges_s: Sequence[tuple[float, float]] = ()
 ) -> Turns:
@@ -48,6 +59,8 @@ def with_words(
     }
     kept = [*written, *(each for own in pieces.values() for each in own)]
     automatic = any(each.automatic for each in kept[len(written) :])
+    listed = {each.voice for each in turns}
+    kept += [each for each in measured if each.text is None and each.voice not in listed]
     for turn in (each for each in turns if each.text is None):
         if not pieces.get(turn.voice):
             kept.append(turn)

@@ -14,6 +14,7 @@ from forensic_l1.case import corrections, log
 from forensic_l1.case.file import CaseFile, Correction, Recording
 from forensic_l1.case.folder import Case, case_in
 from forensic_l1.case.layout import RESULT
+from forensic_l1.case.turns import changed_recording
 from forensic_l1.gui.history import Step
 from forensic_l1.gui.saving import OpenFolder
 from forensic_l1.gui.worker.client import Request, Worker
@@ -115,7 +116,7 @@ class Session(QObject):
 
     def edit_recording(self, title: str, remark: str = "", **changes: Any) -> None:
         recordings = list(self.file.recordings)
-        recordings[self.number] = self.recording.model_copy(update=changes)
+        recordings[self.number] = changed_recording(self.recording, changes)
         self._commit(title, log.with_material(self.file, recordings, self.file.reference, remark))
 
     def remove_recording(self) -> None:

@@ -110,6 +110,11 @@ class TurnState(QObject):
         """Editing turns that are about to be replaced would bring them back."""
         if not (self.settled or self.measured or self.session.recording.turns):
             raise InputError("The turns are still being found. Try again in a moment.")
+        recording = self.session.recording
+        has_text = recording.textgrid or recording.transcript or recording.typed_transcript
+        # Only measuring shows whether a text's speaker has another voice inside their turns.
+        if has_text and not recording.turns and not self.measured:
+            raise InputError("Choose the questioned speaker, and let the measuring finish, before you edit the turns.")
 
     def apply(self, title: str, edit: Edit) -> None:
         chosen = self.chosen
@@ -124,7 +129,8 @@ class TurnState(QObject):
         self.session.edit_recording("choosing the speaker", speaker=voice, voice_at_s=None, one_voice=False)
 
     def state_one_voice(self, stated: bool) -> None:
-        self.session.edit_recording("one voice", speaker=None, voice_at_s=None, one_voice=stated)
+        speaker = self._voices.within if self._voices and stated else None
+        self.session.edit_recording("one voice", speaker=speaker, voice_at_s=None, one_voice=stated)
 
     def switch_automatic_words(self, on: bool) -> None:
         edited = self.session.recording.turns

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from forensic_l1 import InputError
 from forensic_l1.case import turns
-from forensic_l1.case.file import SpokenTurn
+from forensic_l1.case.file import Evidence, Recording, SpokenTurn
 from forensic_l1.case.result import Stretch
 from forensic_l1.case.turns import TimedWord
 
@@ -88,6 +88,15 @@ def test_an_analysis_that_used_no_words_erases_none():
 def test_an_edit_that_would_lose_words_or_confuse_turns_is_refused(edit):
     with pytest.raises(InputError):
         edit()
+
+
+@pytest.mark.parametrize(("speaker", "kept"), [("Voice 2", None), ("Witness / Voice 1", "Witness"), ("Ann", "Ann")])
+def test_the_choice_of_a_found_voice_lapses_when_the_voices_may_be_numbered_anew(speaker, kept):
+    recording = Recording(audio=Evidence(name="a.wav", sha256="0" * 64), speaker=speaker)
+    for changes in ({"ranges_s": ((5, 9),)}, {"channel": 2}, {"track": 2}):
+        assert turns.changed_recording(recording, changes).speaker == kept
+        assert turns.changed_recording(recording, changes | {"turns": TURNS}).speaker == speaker
+    assert turns.changed_recording(recording, {"automatic_words": False}).speaker == speaker
 
 
 def test_a_sample_is_of_one_voice_alone():

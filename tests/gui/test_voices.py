@@ -149,3 +149,26 @@ def test_a_copied_stretch_is_shown_as_left_out_and_stays_out_after_an_edit(analy
     analyst.wait(lambda: session.view.recordings)
     assert session.view.tokens.query("excluded == ''").end_s.max() < 11.5
     assert session.view.recordings[0].left_out[-1].end_s > 20
+
+
+def test_a_voice_found_inside_a_speakers_turns_stays_out_after_an_edit(analyst, tmp_path):
+    if not voices.MODEL.find():
+        pytest.skip("the model for voices is not installed")
+    shutil.copy(resource("demo", "interview.ogg"), tmp_path)
+    lines = ("SPEAKER interview 1 0.2 6.3 <NA> <NA> Officer", "SPEAKER interview 1 6.7 39 <NA> <NA> Witness")
+    (tmp_path / "interview.rttm").write_text("".join(f"{line} <NA> <NA>\n" for line in lines))
+    analyst.open(tmp_path / "interview.ogg", transcript=tmp_path / "interview.rttm", speaker="Witness")
+    session, state = analyst.session, analyst.bench.turns
+    analyst.key(Qt.Key.Key_2)
+    assert list(state.speech_s) == ["Witness / Voice 1", "Witness / Voice 2"]
+    analyst.press("It is all one voice")
+    assert (session.recording.speaker, session.recording.one_voice) == ("Witness", True)
+    analyst.menu("Undo")
+    state.choose("Witness / Voice 1")
+    analyst.wait(lambda: session.view.recordings)
+    speech_s = session.view.recordings[0].quality.speech_s
+    click_turn(analyst, 0)
+    analyst.press("Remove")
+    analyst.wait(lambda: session.view.recordings)
+    assert "Not Witness (Voice 2)" in state.speech_s
+    assert session.view.recordings[0].quality.speech_s == pytest.approx(speech_s, abs=1)

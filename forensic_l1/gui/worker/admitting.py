@@ -9,6 +9,7 @@ from forensic_l1 import api
 from forensic_l1.case.file import Recording
 from forensic_l1.case.folder import Case, admit, admit_recording, copy_evidence, new_case, open_case, save_case
 from forensic_l1.case.layout import RESULT, case_lock
+from forensic_l1.case.turns import changed_recording
 from forensic_l1.errors import ChoiceNeeded, InputError
 from forensic_l1.gui.worker.examining import examination_of
 from forensic_l1.gui.worker.messages import Admitted
@@ -72,7 +73,7 @@ def add_text(progress: Progress, case: Case, number: int, path: Path) -> Admitte
 
 def type_text(progress: Progress, case: Case, number: int, text: str) -> Admitted:
     changes = {"typed_transcript": text, "turns": ()}
-    trial = _with_recording(case, number, case.file.recordings[number].model_copy(update=changes))
+    trial = _with_recording(case, number, changed_recording(case.file.recordings[number], changes))
     return _admitted(progress, trial)
 
 

@@ -30,6 +30,8 @@ class Voices:
     turns: tuple[SpokenTurn, ...]
     chosen: str | None
     """`None` until the analyst has chosen."""
+    within: str | None = None
+    """Set if these are the voices that were found in the turns of this speaker of a text."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from forensic_l1.analysis.examination import Examination, propositions_of, scale_of
 from forensic_l1.analysis.record import recording_result
 from forensic_l1.analysis.transcripts import editable_turns, timeline_of
-from forensic_l1.case.file import CaseFile
+from forensic_l1.case.file import CaseFile, SpokenTurn
 from forensic_l1.case.folder import Case
 from forensic_l1.case.result import Result
 from forensic_l1.errors import ChoiceNeeded, InputError, NoResult, ReferenceMissing
@@ -17,6 +17,8 @@ from forensic_l1.gui.worker.examining import examination_in_hand, examination_of
 from forensic_l1.gui.worker.messages import Finding, View, Voices
 from forensic_l1.gui.worker.process import in_window_words
 from forensic_l1.measure.features import Features
+from forensic_l1.measure.turns.choosing import split_name
+from forensic_l1.measure.turns.finder import FOUND
 from forensic_l1.parallel import Progress
 from forensic_l1.reference.fusion import fusion_of, methods_of
 from forensic_l1.reference.store import Meta, load_reference
@@ -50,8 +52,21 @@ def _material(examination: Examination, file: CaseFile) -> View:
     measured = latest.measured
     lines = [*map(_state_of, measured.recordings), *measured.notes, measured.refusal]
     summary = "\n".join(filter(None, map(str.strip, lines)))
-    recordings, turns = map(recording_result, measured.recordings), map(editable_turns, measured.recordings)
+    recordings, turns = map(recording_result, measured.recordings), map(_turns_of, measured.recordings)
     return View(summary=summary, recordings=tuple(recordings), turns=tuple(turns), lost=latest.lost)
+
+
+def _turns_of(features: Features) -> tuple[SpokenTurn, ...]:
+    """Edited turns are not listened to again, so a voice found inside the speaker's turns gets turns of its own."""
+    turns = features.selection.turns
+    if turns.voices is None or turns.source == FOUND:
+        return editable_turns(features)
+    others = (
+        SpokenTurn(start_s=each.start_s, end_s=each.end_s, voice=f"Not {turns.voice} ({each.voice})")
+        for each in turns.voices.turns
+        if each.voice not in turns.voices.prints
+    )
+    return (*editable_turns(features), *others)
 
 
 def _state_of(features: Features) -> str:
@@ -83,7 +98,8 @@ def find_voices(progress: Progress, case: Case, number: int) -> Voices | None:
     if case.audio_withheld:
         return None
     timeline = timeline_of(case, number, progress)
-    return Voices(timeline.turns, timeline.chosen)
+    speaker, voice = split_name(timeline.turns[0].voice if timeline.turns else None)
+    return Voices(timeline.turns, timeline.chosen, speaker if voice else None)
 
 
 def largest_lrs(progress: Progress, case: Case) -> str:

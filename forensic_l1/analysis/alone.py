@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from forensic_l1.analysis.exhibits import exhibit_of
+from forensic_l1.analysis.labels import with_checked_labels
 from forensic_l1.case.folder import Case
 from forensic_l1.errors import InputError
 from forensic_l1.measure import pipeline
@@ -10,7 +11,6 @@ from forensic_l1.measure.exhibit import Exhibit
 from forensic_l1.measure.extractors.acoustics import ACOUSTICS
 from forensic_l1.measure.extractors.cepstra import CEPSTRA
 from forensic_l1.measure.features import Features, Toolkit
-from forensic_l1.measure.phones import MIN_TOKENS_TO_CHECK, blaming
 from forensic_l1.measure.pretrained import Runtime
 from forensic_l1.measure.selection import Selection, select
 from forensic_l1.measure.turns.choosing import named
@@ -46,13 +46,10 @@ def align_alone(case: Case, progress: Progress = no_progress) -> Features:
         exhibit = _trusting_the_text(exhibit, speakers)
     selection = _selected(exhibit, runtime)
     features = pipeline.measure(selection, find_words(selection, runtime), Toolkit((CEPSTRA,)), runtime)
-    speech, quality = features.speech(), selection.quality
-    if len(speech) >= MIN_TOKENS_TO_CHECK:
-        reference = case.reference()
-        noisy = quality.snr_db < reference.meta.least_snr_db["clean"]
-        channel = (("clean", "noisy"), ("telephone", "call"))[quality.narrowband][noisy]
-        with blaming(exhibit.file_name):
-            reference.label_check.unrecognised(speech, channel)
+    reference, quality = case.reference(), selection.quality
+    noisy = quality.snr_db < reference.meta.least_snr_db["clean"]
+    channel = (("clean", "noisy"), ("telephone", "call"))[quality.narrowband][noisy]
+    with_checked_labels(features, reference, channel, runtime)
     return features
 
 

@@ -50,6 +50,7 @@ def exhibit_of(case: Case, recording: Recording) -> Exhibit:
         turns=tuple(Spoken(**each.model_dump()) for each in recording.turns),
         pronouncer=Pronouncer(recording.pronunciations, recording.generate_pronunciations),
         automatic_words=recording.automatic_words,
+        forced_alignment=recording.forced_alignment,
     )
     return read_exhibit(audio, choices, text, case.cache)
 

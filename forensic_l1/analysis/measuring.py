@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from forensic_l1.analysis.exhibits import exhibit_of, pooled_turns
+from forensic_l1.analysis.labels import with_checked_labels
 from forensic_l1.analysis.matching import matched_channel, matched_member
 from forensic_l1.analysis.models import gather_toolkit, wanted_extractors
 from forensic_l1.analysis.speechlike import why_not_english, why_not_speech
@@ -13,8 +14,7 @@ from forensic_l1.errors import Mismatch, NoResult
 from forensic_l1.inputs.turns import Utterance
 from forensic_l1.measure import pipeline
 from forensic_l1.measure.features import Features, Toolkit, extract
-from forensic_l1.measure.label_check import UNRECOGNISED
-from forensic_l1.measure.phones import MIN_TOKENS_TO_CHECK, PhoneSource, blaming
+from forensic_l1.measure.phones import PhoneSource
 from forensic_l1.measure.pretrained import Model, Runtime
 from forensic_l1.measure.selection import Selection, selection_of
 from forensic_l1.measure.signal import one_blas_thread
@@ -27,6 +27,7 @@ from forensic_l1.systems import extractors_for
 _READING = "the reference's own text, which the recording was recognised as reading"
 _READING_LENGTH = (0.55, 2.5)
 _READING_COVERS = 0.8
+_READING_WORDS = 0.9
 _AUTOMATIC_WORDS_COVER = 0.5
 """Automatic words that leave more of the speech than this unexplained are not used at all."""
 
@@ -134,14 +135,8 @@ class _Measurer:
         return tuple(recordings)
 
     def _checked(self, selection: Selection, words: Words) -> Features:
-        """The features of labelled phones, without the stretches that do not sound like their labels."""
         features = pipeline.measure(selection, words, self.toolkit, self.runtime)
-        speech = features.speech()
-        if len(speech) < MIN_TOKENS_TO_CHECK:
-            return features
-        with blaming(f"{features.name}, aligned from {features.phones.description}"):
-            wrong = self.reference.label_check.unrecognised(speech, self.channel)
-        return features.excluding(speech["row"][wrong], UNRECOGNISED)
+        return with_checked_labels(features, self.reference, self.channel, self.runtime)
 
     def _guessed(self, selection: Selection, words: Words, *, covering: float) -> Features | None:
         """Words that no person vouched for count only if their usable phones cover this share of the speech."""
@@ -164,8 +159,8 @@ class _Measurer:
             return None
         words = Words((Utterance(" ".join(self.reference.meta.words)),), selection.allowed, _READING)
         reading = self._guessed(selection, words, covering=_READING_COVERS)
-        # With words missing, it is no reading of the text, and its own words must be found.
-        if reading is None or reading.tokens.word_index.nunique() < len(self.reference.meta.words):
+        # With many words missing, it is no reading of the text, and its own words must be found.
+        if reading is None or reading.tokens.word_index.nunique() < _READING_WORDS * len(self.reference.meta.words):
             return None
         return replace(reading, phones=replace(reading.phones, description=_READING))
 

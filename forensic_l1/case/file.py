@@ -87,6 +87,8 @@ class Recording(Frozen):
     """The analyst's own, in ARPAbet."""
     automatic_words: bool = True
     generate_pronunciations: bool = True
+    forced_alignment: bool = False
+    """Force a text that covers the speech on all of it, as format 1 did, without first locating its words."""
 
     @property
     def name(self) -> str:

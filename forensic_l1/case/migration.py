@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"(?P<sound>.*?)(?: in '(?P<word>.*)')? at (?P<start_s>-?\d+
 _SOUNDS = {sound_name(sound): sound for sound in SOUNDS}
 _PAST_THE_START_S = 0.0051
 """A token's start was written to two decimals, so this much later lies inside it."""
-_AS_FORMAT_1_READ = {"track": 1, "automatic_words": False, "generate_pronunciations": False}
+_AS_FORMAT_1_READ = {"track": 1, "automatic_words": False, "generate_pronunciations": False, "forced_alignment": True}
 """It read the first track, and found no words or pronunciations by itself. Its cases keep the results they had."""
 
 Content = dict[str, Any]

@@ -3,13 +3,9 @@
 import re
 import unicodedata
 from difflib import SequenceMatcher
-from pathlib import Path
 
-from forensic_l1.errors import InputError
-from forensic_l1.inputs.files import read_text
 from forensic_l1.inputs.numerals import spell_numerals
 
-MAX_BYTES = 2**20
 UNSURE = "(?)"
 """Written straight after a word that its transcriber was not sure of."""
 _SYMBOLS = {"&": "and", "%": "percent", "+": "plus", "@": "at", "=": "equals"}
@@ -18,7 +14,6 @@ _NOTE = (
     r"\[[^\]\n]{0,999}\]|<[^>\n]{0,999}>|\{[^}\n]{0,999}\}"
     r"|\((?i:laugh|cough|sigh|pause|inaudible|unintelligible|noise|\.)[^)\n]{0,999}\)"
 )
-_TURN = r"^[ \t]*([A-Z][\w.]*(?: [A-Z0-9]\w*)?):(?=\s)"
 
 
 def spell_out(text: str) -> list[str]:
@@ -54,24 +49,3 @@ def _without_notes(text: str) -> str:
 
 def _filler(word: str) -> str:
     return next((plain for pattern, plain in _FILLERS.items() if re.fullmatch(pattern, word)), word)
-
-
-def read_transcript(path: Path) -> str:
-    return read_text(path, max_bytes=MAX_BYTES)
-
-
-def spoken_words(text: str, *, name: str = "The transcript") -> list[str]:
-    """The words of a text that has one speaker."""
-    text = _without_notes(text)
-    turns = re.findall(_TURN, text, re.M)
-    if len(set(turns)) > 1:
-        raise InputError(
-            f"{name} has turns by several speakers ({', '.join(dict.fromkeys(turns))}). Keep only the questioned "
-            "speaker's words, and choose their time ranges."
-        )
-    if re.match(_TURN, text.lstrip()):
-        text = re.sub(_TURN, " ", text, flags=re.M)
-    words = spell_out(text)
-    if not words:
-        raise InputError(f"{name} holds no words. Type what was said, or analyse without a transcript.")
-    return words

@@ -41,6 +41,7 @@ class Choices:
     turns: tuple[Spoken, ...] = ()
     pronouncer: Pronouncer = field(default_factory=Pronouncer)
     automatic_words: bool = True
+    forced_alignment: bool = False
 
 
 @dataclass(frozen=True)

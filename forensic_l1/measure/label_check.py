@@ -47,13 +47,16 @@ def recognised(recogniser: Arrays, speech: Speech, source: str) -> Array:
     return np.where(np.isfinite(own), (scores > own[:, None]).sum(axis=1) < 3, np.nan)
 
 
-def unrecognised(recogniser: Arrays, speech: Speech, source: str, *, typical: float) -> Array:
-    """Mark the tokens in stretches that do not sound like their labels. Refuse an alignment that mostly does not."""
+def unrecognised(recogniser: Arrays, speech: Speech, source: str, *, typical: float, vouched: bool = False) -> Array:
+    """Mark the tokens in stretches that do not sound like their labels.
+
+    An alignment that mostly does not is refused, unless something else has `vouched` for its words.
+    """
     overall, stretch, local = _LIMITS[source]
     hits = recognised(recogniser, speech, source)
     known = np.isfinite(hits)
     share = hits[known].mean() if known.any() else 1.0
-    if share < overall * typical:
+    if share < overall * typical and not vouched:
         raise Mismatch(
             f"only {share:.0%} of the phones sound like their labels, where {overall * typical:.0%} is needed. Check "
             "that the words are what was said, and that the alignment has not gone astray."

@@ -60,6 +60,11 @@ def find_words(selection: Selection, runtime: Runtime, *, transcribe: bool = Tru
     )
 
 
+def words_heard(selection: Selection, frames: Array, runtime: Runtime) -> tuple[Spoken, ...]:
+    """What the transcriber makes of these frames, whatever text came with them."""
+    return _heard(selection, frames, runtime, transcribe=True).turns
+
+
 def _heard(selection: Selection, unwritten: Array, runtime: Runtime, *, transcribe: bool) -> Words:
     signal = selection.exhibit.signal
     speech = detect_speech(signal.tracks, unwritten)

@@ -63,11 +63,12 @@ class LabelCheck:
             recognisers[source] = recogniser | {"typical": typical}
         return cls(recognisers)
 
-    def unrecognised(self, speech: Speech, channel: str) -> Array:
+    def unrecognised(self, speech: Speech, channel: str, *, vouched: bool = False) -> Array:
         """Mark the tokens that do not sound like their labels, judged by the best features that there are."""
         source = [each for each in _sources_in(speech) if each in self.recognisers][-1]
         recogniser = self.recognisers[source]
-        return unrecognised(recogniser, speech, source, typical=recogniser["typical"][CHANNELS.index(channel)])
+        typical = recogniser["typical"][CHANNELS.index(channel)]
+        return unrecognised(recogniser, speech, source, typical=typical, vouched=vouched)
 
 
 def _sources_in(speech: Speech) -> list[str]:

@@ -15,7 +15,7 @@ from forensic_l1.inputs.files import read_text
 from forensic_l1.storage import resource, sha256
 
 _REMEDY = "Choose another folder, or replace it with --force."
-_UNSET_IN_FORMAT_1 = {"automatic_words", "generate_pronunciations"}
+_UNSET_IN_FORMAT_1 = {"automatic_words", "generate_pronunciations", "forced_alignment"}
 
 
 def audio_of(file: CaseFile) -> frozenset[str]:

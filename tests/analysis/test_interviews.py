@@ -233,3 +233,8 @@ def test_another_language_is_left_out_and_listed(case, shared, recording, tmp_pa
     analysis = analyse_case(case(recordings=[tmp_path / "mixed.wav"], one_voice=True))
     assert any("German" in each.reason for each in analysis.result.recordings[0].left_out)
     assert analysis.tokens.end_s[analysis.tokens.excluded == ""].max() < len(english) / RATE_HZ
+
+
+def test_a_strong_accent_that_fails_the_check_on_labels_keeps_its_true_transcript(case, shared):
+    recording = shared / "long-readings" / "so9646.ogg"
+    assert analyse_case(case(recordings=[recording])).result.status == "ok"

@@ -91,7 +91,8 @@ class TurnFinder:
             return self._asking(everyone, source, choices)
         count = len(self.in_ranges)
         own = self.in_ranges & frames_of((each for each in everyone if each.voice == choice[0]), count)
-        if choices.channel is None:
+        # On a channel of their own the speaker is not overheard, unless the analyst's turns say so.
+        if choices.channel is None or choices.turns:
             own &= ~frames_of((each for each in everyone if each.voice != choice[0]), count)
         return Turns(self.in_ranges, own, everyone, source, *choice)
 

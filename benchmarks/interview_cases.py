@@ -1,9 +1,10 @@
 """Whole analyses of interviews and of speech with no text, against the bundled reference.
 
-Usage: python benchmarks/interview_cases.py [interviews] [readers] [foreign] [long]
+Usage: python benchmarks/interview_cases.py [interviews] [transcripts] [no-text] [foreign] [long]
 Slow stages are kept in the product's cache, so a second run resumes the first. `long` uses no cache.
 """
 
+import argparse
 import os
 import sys
 import tempfile
@@ -120,11 +121,9 @@ def one_reader(with_text: bool, speaker: Speaker) -> Result | str:
     return result_of(analysed(speaker.path, with_text=with_text))
 
 
-def readers() -> Iterator[tuple[object, ...]]:
-    for folder, with_text in [(a, b) for a in ("sentences", "long-readings") for b in (True, False)] + [
-        ("spontaneous", False)
-    ]:
-        people = speakers(folder)
+def readers(*, with_text: bool, every: int = 1) -> Iterator[tuple[object, ...]]:
+    for folder in ("sentences", "long-readings") if with_text else ("spontaneous", "sentences", "long-readings"):
+        people = speakers(folder)[:: every if folder == "long-readings" else 1]
         outcomes = list(spread(partial(one_reader, with_text), people, folder))
         automatic = sum(each.recordings[0].automatic_words for each in outcomes if isinstance(each, Result))
         text = "Transcript" if with_text else f"None ({automatic} used automatic words)"
@@ -181,12 +180,18 @@ def long_interview() -> Iterator[tuple[object, ...]]:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["interviews", "transcripts", "no-text", "foreign", "long"])
+    parser.add_argument("--every", type=int, default=1, help="With no text, take every nth of the long readings.")
+    options = parser.parse_args()
+    parts = options.parts
     require_data()
-    parts = sys.argv[1:] or ["interviews", "readers", "foreign", "long"]
     if "interviews" in parts:
         interviews()
-    if "readers" in parts:
-        print_table(("Recordings", "Text", *FIGURES, "Refused"), readers())
+    if "transcripts" in parts:
+        print_table(("Recordings", "Text", *FIGURES, "Refused"), readers(with_text=True))
+    if "no-text" in parts:
+        print_table(("Recordings", "Text", *FIGURES, "Refused"), readers(with_text=False, every=options.every))
     if "foreign" in parts:
         print_table(("Not English", "Recordings", "Given an LR"), foreign())
     if "long" in parts:

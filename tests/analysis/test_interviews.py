@@ -1,5 +1,6 @@
 """Two voices in one recording: the synthetic demo interview, whose turns are known from how it was made."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -7,14 +8,15 @@ import pytest
 import soundfile
 from conftest import NO_ENCODER
 
-from forensic_l1.analysis import transcripts
+from forensic_l1.analysis import labels, transcripts
 from forensic_l1.analysis.alone import measure_alone
 from forensic_l1.analysis.examination import Examination, analyse_case
 from forensic_l1.case.folder import new_case
-from forensic_l1.errors import ChoiceNeeded, InputError
+from forensic_l1.errors import ChoiceNeeded, InputError, Mismatch
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
+from forensic_l1.inputs.spelling import spell_out
 from forensic_l1.inputs.textgrids import list_speakers, read_textgrid, write_textgrid
-from forensic_l1.measure import transcription, voices
+from forensic_l1.measure import label_check, transcription, voices
 from forensic_l1.measure.alignment import placing
 from forensic_l1.measure.pretrained import Model
 from forensic_l1.storage import resource
@@ -235,6 +237,14 @@ def test_another_language_is_left_out_and_listed(case, shared, recording, tmp_pa
     assert analysis.tokens.end_s[analysis.tokens.excluded == ""].max() < len(english) / RATE_HZ
 
 
-def test_a_strong_accent_that_fails_the_check_on_labels_keeps_its_true_transcript(case, shared):
-    recording = shared / "long-readings" / "so9646.ogg"
-    assert analyse_case(case(recordings=[recording])).result.status == "ok"
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_transcript_that_fails_the_check_on_labels_is_kept_only_if_its_words_are_heard(
+    case, recording, monkeypatch, reverse
+):
+    # No speech reaches this limit, as a very strong accent does not reach the real one.
+    monkeypatch.setitem(label_check._LIMITS, "cepstra", (9, 31, 0.3))
+    if reverse:
+        monkeypatch.setattr(labels, "spell_out", lambda text: spell_out(text)[::-1])
+    started = case(recording.with_suffix(".txt").read_text(), recordings=[recording], ranges_s=[(0, 13)])
+    with pytest.raises(Mismatch, match="sound like their labels") if reverse else nullcontext():
+        assert analyse_case(started).result.status == "ok"

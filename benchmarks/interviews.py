@@ -32,6 +32,7 @@ LEVEL_DIFFERENCE_DB = 6
 PAUSE_S = 0.3
 """A true turn ends at any longer pause."""
 EDGE_S = 0.02
+MIN_WORD_FRAMES, MAX_WORD_FRAMES = 15, 60
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,17 @@ def pairs(people, count, rng):
     return chosen
 
 
+def _like_words(first, last, power):
+    if last - first <= MAX_WORD_FRAMES:
+        return [(first, last)]
+    cut = first + MIN_WORD_FRAMES + power[first + MIN_WORD_FRAMES : last - MIN_WORD_FRAMES].argmin()
+    return _like_words(first, cut, power) + _like_words(cut, last, power)
+
+
 def read(speaker):
     """A speaker's samples at a fixed level, and rows of the start and end seconds of their words.
 
-    Without a TextGrid, each burst of sound stands for a word.
+    Without a TextGrid, bursts of sound are cut at their quietest moments into pieces as long as words.
     """
     samples = soundfile.read(speaker.path, dtype="float32")[0]
     if (grid := speaker.path.with_suffix(".TextGrid")).exists():
@@ -79,7 +87,8 @@ def read(speaker):
     else:
         power = samples[: len(samples) // HOP * HOP].reshape(-1, HOP).var(axis=1)
         loud = power > max(np.percentile(power, 95) / 300, np.percentile(power, 10) * 4)
-        words = runs(ndimage.binary_opening(ndimage.binary_closing(loud, np.ones(6)), np.ones(6))) / FRAMES_PER_S
+        bursts = runs(ndimage.binary_opening(ndimage.binary_closing(loud, np.ones(6)), np.ones(6)))
+        words = np.array([word for burst in bursts for word in _like_words(*burst, power)]) / FRAMES_PER_S
     return samples * np.float32(0.05 / np.sqrt(np.sum(samples**2) / RATE_HZ / np.diff(words).sum())), words
 
 

@@ -24,6 +24,8 @@ from forensic_l1.measure.voices.snippets import runs
 from forensic_l1.parallel import no_progress
 
 QUICK_SHARE = 0.15
+UNLIKE_COSINE = 0.2
+"""Below this, the analyst is asked whether pooled recordings are of one person."""
 
 
 def voices_in(samples, cache=None, several=False):
@@ -165,13 +167,17 @@ def matching(find, size):
     def rows():
         for folder, people in outside_speakers().items():
             people = people[:60][:: round(1 / size)]
-            found, matches = halves(find, people, held_out=True), {True: [], False: []}
+            found, trials = halves(find, people, held_out=True), {"same person": [], "another of that sex": []}
             for (one, (first, _)), (other, (_, second)) in itertools.product(zip(people, found), repeat=2):
-                if one.sex == other.sex and first.prints:
-                    matches[one == other].append(matching_voice(first.prints["Voice 1"], second) is not None)
-            yield [folder, *(f"{np.mean(matches[same]):.1%} of {len(matches[same])}" for same in (True, False))]
+                if one.sex == other.sex and first.prints and second.prints:
+                    known = first.prints["Voice 1"]
+                    closest = max(known @ each for each in second.prints.values())
+                    outcome = (matching_voice(known, second) is not None, closest < UNLIKE_COSINE)
+                    trials["same person" if one == other else "another of that sex"].append(outcome)
+            for kind, outcomes in trials.items():
+                yield [f"{folder}: {kind}", len(outcomes), *(f"{share:.1%}" for share in np.mean(outcomes, axis=0))]
 
-    print_table(["Matching across channels", "Same person matched", "Another of that sex matched"], rows())
+    print_table(["Matching across channels", "Pairs", "Matched", f"Cosine below {UNLIKE_COSINE}"], rows())
 
 
 def speed(find, size):

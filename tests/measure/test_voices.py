@@ -176,3 +176,11 @@ def test_the_word_that_several_speak_parts_a_pair_that_is_too_close_to_call():
 
     assert [count(cosine, False) for cosine in (0.2, 0.68, 0.95)] == [2, 1, 1]
     assert [count(cosine, True) for cosine in (0.2, 0.68, 0.95)] == [2, 2, 1]
+
+
+def test_a_long_recording_is_not_split_by_its_kinds_of_sound():
+    """Five kinds of snippet, each said many times, at the cosine that one person's short snippets have."""
+    kinds = np.sqrt(0.45) * np.eye(6)[0] + np.sqrt(0.55) * np.eye(6)[1:]
+    links = sparse.csr_array(sum(sparse.eye_array(1000, k=step) for step in (-2, -1, 1, 2)))
+    spans, points = np.arange(2000).reshape(1000, 2), np.tile(kinds, (200, 1))
+    assert set(grouping.owners_of(Snippets(spans, np.ones(1000), points, 0.0, links, links))) == {0}

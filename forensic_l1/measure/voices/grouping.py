@@ -28,7 +28,8 @@ SURE_CHANCE = 0.9
 MIN_VOICE_S = (0.5, 20.0)
 _MIN_VOICE_SHARE = 0.03
 """A voice has this share of the speech, kept within `MIN_VOICE_S`."""
-_MAX_GROUPS = 12
+_MAX_COUNTED_S = 45.0
+_MAX_GROUPS = 6
 _FIRST_GROUP_S = 4.0
 _MAX_LINKED = 2000
 _ROUNDS = 3
@@ -69,7 +70,9 @@ def pair_evidence(snippets: Snippets, members: Array) -> Array:
     together, alike = together + together.T, alike + alike.T
     heard_as_two = np.log((together - alike + 1) / (alike + 5)).clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO)
     # The embeddings of a little speech lie far apart by chance.
-    shortness = (np.minimum.outer(seconds, seconds) + 1) ** -0.5
+    # So do those of a small part of much speech, which was grouped for being unlike the rest.
+    counted_s = seconds * min(1, _MAX_COUNTED_S / seconds.sum())
+    shortness = (np.minimum.outer(counted_s, counted_s) + 1) ** -0.5
     return np.stack([cosines, heard_as_two, shortness, np.ones_like(cosines)], axis=2)
 
 

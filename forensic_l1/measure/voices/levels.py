@@ -1,7 +1,7 @@
 """How loud speech is from moment to moment, and speech without its echoes."""
 
 import numpy as np
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 
 from forensic_l1.measure.acoustics.spectra import HOP
 from forensic_l1.storage import Array
@@ -25,6 +25,9 @@ def frame_power(samples: Array) -> Array:
 
 def dried(samples: Array) -> Array:
     """Subtract steady noise and late echoes from the spectrum (Lebart, Boucher and Denbigh, 2001)."""
+    # It takes a second to import, and few recordings need it.
+    from scipy import signal
+
     spectra = signal.stft(samples, nperseg=_SIZE, noverlap=_OVERLAP)[2]
     power = np.abs(spectra) ** 2
     delayed = [*[0] * _ECHO_DELAY_STEPS, _ECHO_SHARE * (1 - _ECHO_DECAY)]

@@ -291,7 +291,7 @@ class Session(QObject):
 
     def tokens_of(self, number: int) -> pd.DataFrame:
         tokens = self.view.tokens
-        return tokens[tokens.recording_index == number] if len(tokens) else tokens
+        return tokens[tokens.recording_index == number] if len(tokens) and len(self.file.recordings) > 1 else tokens
 
 
 def _material(file: CaseFile) -> object:

@@ -99,11 +99,13 @@ class TurnState(QObject):
         self.selected = place
         self.selected_changed.emit()
 
-    def timed_words(self) -> list[TimedWord]:
-        tokens = self.session.tokens_of(self.session.number)
+    def timed_words(self, place: int) -> list[TimedWord]:
+        """Those of a turn and its neighbours."""
+        tokens, near = self.session.tokens_of(self.session.number), self.turns[max(0, place - 1) : place + 2]
         if tokens.empty:
             return []
-        words = tokens[tokens.word_index >= 0].groupby("word_index")
+        is_near = tokens.end_s.between(near[0].start_s, max(each.end_s for each in near) + 1)
+        words = tokens[is_near & (tokens.word_index >= 0)].groupby("word_index")
         return list(map(TimedWord, words.word.first(), (words.start_s.min() + words.end_s.max()) / 2))
 
     def require_settled(self) -> None:

@@ -191,7 +191,7 @@ class VoicesPage(QWidget):
     def _split(self) -> None:
         if (place := self.state.selected) is not None:
             at_s = round(self.signal.plot.selection_s[0], 2)
-            self._apply("splitting a turn", turns.split(self.state.turns, place, at_s, self.state.timed_words()))
+            self._apply("splitting a turn", turns.split(self.state.turns, place, at_s, self.state.timed_words(place)))
 
     def _merge(self) -> None:
         if (place := self.state.selected) is not None:
@@ -206,7 +206,9 @@ class VoicesPage(QWidget):
 
     def _move_to(self, start_s: float, end_s: float) -> None:
         if (place := self.state.selected) is not None:
-            self._apply("moving a turn", turns.moved(self.state.turns, place, start_s, end_s, self.state.timed_words()))
+            self._apply(
+                "moving a turn", turns.moved(self.state.turns, place, start_s, end_s, self.state.timed_words(place))
+            )
 
     def _remove(self) -> None:
         """Nothing is selected afterwards, so that a double click does not remove two."""

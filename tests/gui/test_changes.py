@@ -17,6 +17,7 @@ from forensic_l1.evidence.verbal import lr_text
 from forensic_l1.inputs.audio import RATE_HZ, read_audio
 from forensic_l1.inputs.textgrids import read_textgrid, write_textgrid
 from forensic_l1.reference.store import bundled_path
+from forensic_l1.report.wording import log_entry
 
 
 def evidence_in(folder):
@@ -289,7 +290,7 @@ def test_a_case_whose_reference_is_no_longer_bundled_opens_whole(analyst, tmp_pa
     assert "archive.l1ref" in analyst.message and "--reference" not in analyst.message
     conclusion = json.loads((folder / "result.json").read_text())["conclusion"]
     assert session.view.result.conclusion.log10_lr == conclusion["log10_lr"]
-    assert analyst.bench.signal.sound and stored.file.log[-1].text in analyst.bench.case.log.toPlainText()
+    assert analyst.bench.signal.sound and log_entry(stored.file.log[-1].text) in analyst.bench.case.log.toPlainText()
     assert analyst.bench.review.made.rowCount() == len(stored.file.corrections)
     analyst.menu("5. Evidence")
     assert "stored with the case" in analyst.bench.evidence.caution.text()

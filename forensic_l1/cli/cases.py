@@ -49,13 +49,14 @@ Report = Annotated[bool, typer.Option("--report/--no-report", help="Whether to w
 def _announce(result: "Result", out: Path) -> None:
     from forensic_l1.analysis.examination import scale_of
     from forensic_l1.case.folder import open_case
-    from forensic_l1.report import wording
+    from forensic_l1.report.cautions import cautions_for
+    from forensic_l1.report.conclusion import headline_of, qualifications_of
 
     case = open_case(out)
-    headline = wording.headline(result, scale_of(case.file))
+    headline = headline_of(result, scale_of(case.file))
     print(headline, file=sys.stdout if result.status == "ok" else sys.stderr)
-    cautions = wording.cautions(case.file, result, case.reference())
-    for line in (*cautions, *wording.qualifications(result), *result.notes):
+    cautions = cautions_for(case.file, result, case.reference())
+    for line in (*cautions, *qualifications_of(result), *result.notes):
         print(line)
     for name, system in result.systems.items():
         ranked = sorted(system.log10_likelihood, key=system.log10_likelihood.__getitem__, reverse=True)

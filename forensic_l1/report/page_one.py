@@ -8,6 +8,8 @@ from forensic_l1.case.result import NO_CONCLUSION, Result
 from forensic_l1.evidence.propositions import OTHER
 from forensic_l1.reference.store import Reference
 from forensic_l1.report import figures, wording
+from forensic_l1.report.cautions import cautions_for
+from forensic_l1.report.conclusion import headline_of, qualifications_of
 from forensic_l1.report.document import Block, Heading, Paragraph, facts
 from forensic_l1.report.voices import Questioned, whose_voice
 from forensic_l1.storage import Array
@@ -35,8 +37,8 @@ def page_one(
             zip(("H1", "H2"), (_proposition(reference.meta.l1s, side) for side in (propositions.h1, propositions.h2)))
         )
     yield Heading(text="Conclusion")
-    yield Paragraph(text=wording.headline(result, scale_of(file)), style="lead")
-    if cautions := wording.cautions(file, result, reference):
+    yield Paragraph(text=headline_of(result, scale_of(file)), style="lead")
+    if cautions := cautions_for(file, result, reference):
         yield Paragraph(text="\n".join(f"• {each}" for each in cautions), style="caution")
     if result.status != "ok":
         return
@@ -56,7 +58,7 @@ def _ranking(result: Result) -> Iterator[Block]:
 
 
 def _strength(file: CaseFile, result: Result) -> Iterator[Block]:
-    yield Paragraph(text=" ".join(wording.qualifications(result)))
+    yield Paragraph(text=" ".join(qualifications_of(result)))
     families = [name for name in wording.ordered(result) if name not in SYSTEMS]
     values = {wording.plain_title(name): _informative_log10_lr(result, name) for name in families}
     yield figures.captioned(

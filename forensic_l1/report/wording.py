@@ -1,25 +1,17 @@
-"""Sentences and number formats that the report, the window and the command line share."""
+"""Names, phrases and number formats that the report, the window and the command line share."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from forensic_l1.case.file import CaseFile
-from forensic_l1.case.log import RESULT_SEEN, record_run
-from forensic_l1.case.result import NO_CONCLUSION, Conclusion, Driver, RecordingResult, Result
-from forensic_l1.evidence.metrics import highest_rate
+from forensic_l1.case.log import RESULT_SEEN
+from forensic_l1.case.result import Conclusion, Driver, Result
 from forensic_l1.evidence.propositions import OTHER, REST
-from forensic_l1.evidence.verbal import NEITHER, Scale, lr_text
-from forensic_l1.reference.conditions import NARROW_CHANNELS, NOISY_CHANNELS, Condition
-from forensic_l1.reference.fusion import Performance
-from forensic_l1.reference.store import Meta, Reference
+from forensic_l1.reference.conditions import Condition
+from forensic_l1.reference.store import Meta
 from forensic_l1.systems import COMBINED, FUSION_TITLES, SYSTEMS, title_of
 
 _ORDER = ("phonetic", "vowels", "cues", "accdist", "automatic", "gmm", "encoder", COMBINED)
 _NAMES_SPELT_OUT = 4
-_DISAGREEMENT = 0.05
-_CONTRARY_BLOCK = 1.0
-"""Both are log LRs."""
 _PLAIN_TITLES = {
     "phonetic": "Phonetic measurements",
     "vowels": "Vowel qualities",
@@ -100,199 +92,11 @@ def span(limits: tuple[float, float] | None) -> str:
     return f"{quantity(limits[0])} to {quantity(limits[1])}" if limits else "not measured"
 
 
-def comparison(log10_lr: float, sides: tuple[str, str]) -> str:
-    favoured, other = sides if log10_lr >= 0 else sides[::-1]
-    if lr_text(log10_lr) == "1":
-        return f"about equally probable whether the speaker's first language is {sides[0]} or {sides[1]}"
-    return (
-        f"about {lr_text(log10_lr)} times more probable if the speaker's first language is {favoured} than if it is "
-        f"{other}"
-    )
-
-
-def headline(result: Result, scale: Scale) -> str:
-    """The conclusion: the number first, then its verbal equivalent."""
-    conclusion = result.conclusion
-    if result.status != "ok":
-        return "No likelihood ratio can be given. " + " ".join(result.reasons)
-    if conclusion is None:
-        return (
-            "No propositions were stated, so no conclusion is drawn. The languages are ranked by how well they fit, "
-            "which is a lead and not evidence. Propositions picked after seeing that ranking would bias the result."
-        )
-    sides = sides_of(result)
-    if conclusion.verbal == NO_CONCLUSION:
-        return (
-            "No conclusion is drawn. For this amount and quality of speech, the tests have not shown that the method "
-            f"can tell {sides[0]} from {sides[1]}."
-        )
-    band = scale.band(conclusion.log10_lr)
-    weight = (
-        "They support neither proposition."
-        if band == NEITHER
-        else f"This is {band} for {sides[conclusion.log10_lr < 0]}."
-    )
-    return f"The findings are {comparison(conclusion.log10_lr, sides)}. {weight}"
-
-
-def _rival_fits_better(conclusion: Conclusion) -> bool:
-    rival = conclusion.closest_rival
-    return rival is not None and rival.log10_lr * conclusion.unbounded_log10_lr < 0 and lr_text(rival.log10_lr) != "1"
-
-
-def _against_the_rival(conclusion: Conclusion, sides: tuple[str, str]) -> str:
-    rival = conclusion.closest_rival
-    assert rival is not None
-    pair = (sides[0], l1_name(rival.l1)) if conclusion.unbounded_log10_lr >= 0 else (l1_name(rival.l1), sides[1])
-    return f"Against the best-fitting alternative alone, the findings are {comparison(rival.log10_lr, pair)}."
-
-
-def qualifications(result: Result) -> list[str]:
-    """What a reader must know to use the headline."""
-    conclusion = result.conclusion
-    if conclusion is None or conclusion.verbal == NO_CONCLUSION:
-        return []
-    performance, sides, found = result.systems[COMBINED].performance, sides_of(result), []
-    assert performance is not None
-    if conclusion.bounded:
-        tested = performance.h1_speakers + performance.h2_speakers
-        found.append(
-            f"The ratio is capped at {lr_text(conclusion.log10_lr)}: the method gave more, but its tests on {tested} "
-            "speakers cannot support a larger figure."
-        )
-    if conclusion.closest_rival and not _rival_fits_better(conclusion):
-        found.append(_against_the_rival(conclusion, sides))
-    found.append(_error_rates(performance, sides))
-    if result.scores:
-        found.append(_the_tests(result.scores.condition))
-    return found
-
-
-def _error_rates(performance: Performance, sides: tuple[str, str]) -> str:
-    if performance.counts is None:
-        rates = map(percent, (performance.h1_misleading, performance.h2_misleading))
-        parts = [f"{rate} of {speakers_of(side)}" for rate, side in zip(rates, sides)]
-        return f"In tests, with each language weighted as above, the result pointed the wrong way for {listed(parts)}."
-    totals = (performance.h1_speakers, performance.h2_speakers)
-    parts = [
-        f"{count} of {total} {speakers_of(side)} (up to {math.ceil(100 * highest_rate(count, total))}% is possible)"
-        for count, total, side in zip(performance.counts.misleading, totals, sides)
-    ]
-    return f"In tests, the result pointed the wrong way for {listed(parts)}."
-
-
-def _the_tests(matched: Condition) -> str:
-    changes = ["brought to telephone quality"] * (matched.channel in NARROW_CHANNELS)
-    changes += ["mixed with artificial noise"] * (matched.channel in NOISY_CHANNELS)
-    return (
-        f"The tests used about {matched.speech_s:.0f} seconds of each person's speech"
-        f"{f', {listed(changes)}' if changes else ''}, and could not match this case's room or microphone."
-    )
-
-
 def condition(matched: Condition, meta: Meta) -> str:
     """A validated condition, with the noise that a case may have and still be matched to it."""
     return (
         f"{matched.describe()}. A recording is matched to it even if its speech stands only "
         f"{meta.least_snr_db[matched.channel]:.0f} dB above the noise"
-    )
-
-
-def cautions(file: CaseFile, result: Result, reference: Reference | Meta) -> list[str]:
-    """Everything that weakens a result. Page one, the window, the command and a batch's summary all give this list."""
-    if result.status != "ok":
-        return list(_earlier_results(file, result))
-    meta = reference.meta if isinstance(reference, Reference) else reference
-    return [
-        *_doubts_from_the_evidence(result),
-        *_doubts_from_the_material(result),
-        *_earlier_results(file, result),
-        *_corrections_set_aside(file, result),
-        _untested_speech(meta),
-    ]
-
-
-def _doubts_from_the_evidence(result: Result) -> Iterator[str]:
-    conclusion = result.conclusion
-    if conclusion is None:
-        return
-    if conclusion.better_fit:
-        yield (
-            f"The speech fits neither proposition well: it fits {l1_name(conclusion.better_fit.l1)} better than "
-            "either. The ratio compares only the two propositions, and both may be false."
-        )
-    if conclusion.verbal == NO_CONCLUSION:
-        return
-    sides, performance = sides_of(result), result.systems[COMBINED].performance
-    if performance and performance.cllr_interval[1] >= 1:
-        yield f"The tests leave some doubt whether the method can tell {sides[0]} from {sides[1]} at all."
-    if _rival_fits_better(conclusion):
-        yield _against_the_rival(conclusion, sides)
-    for pair in (("phonetic", "automatic"), ("vowels", "gmm")):
-        values = [result.systems[name].log10_lr or 0.0 for name in pair if name in result.systems]
-        if len(values) == 2 and math.prod(values) < 0 and min(map(abs, values)) >= _DISAGREEMENT:
-            leanings = [f"{plain_title(name).lower()} towards {sides[value < 0]}" for name, value in zip(pair, values)]
-            yield f"Two kinds of evidence point different ways: {leanings[0]}, and {leanings[1]}."
-            break
-    if conclusion.block_range:
-        favours_h1 = conclusion.unbounded_log10_lr >= 0
-        contrary = -conclusion.block_range[0] if favours_h1 else conclusion.block_range[1]
-        if contrary >= _CONTRARY_BLOCK:
-            yield f"The speech varies: at least one stretch of it, taken alone, points clearly to {sides[favours_h1]}."
-
-
-def _doubts_from_the_material(result: Result) -> Iterator[str]:
-    def place(affected: list[RecordingResult]) -> str:
-        return "" if len(result.recordings) == 1 else f" in {listed([each.name for each in affected])}"
-
-    if not result.recordings:
-        yield "The audio was not disclosed, so nothing here could check the voice or the words behind these scores."
-    if unchecked := [each for each in result.recordings if not each.voice or each.voice.identified_by == "unchecked"]:
-        yield (
-            f"The speech{place(unchecked)} was not checked for a second voice. If another person's speech was "
-            "analysed with the speaker's, the result may be wrong."
-        )
-    if automatic := [each for each in result.recordings if each.automatic_words]:
-        yield (
-            f"The words{place(automatic)} were found automatically, and some may be wrong. The error rates are for "
-            "a correct transcript, and have not been validated for automatic words."
-        )
-
-
-def _earlier_results(file: CaseFile, result: Result) -> Iterator[str]:
-    *earlier, _ = (each.text for each in record_run(file, result).log if each.text.startswith(RESULT_SEEN))
-    if count := sum(not text.endswith(": no result") for text in earlier):
-        yield (
-            f"The case log lists {counted(count, 'earlier result')}. The question, the method or the material was "
-            "changed after a result had been seen."
-        )
-
-
-def _corrections_set_aside(file: CaseFile, result: Result) -> Iterator[str]:
-    conclusion = result.conclusion
-    if result.corrected_scores:
-        made = "made or withdrawn" if any(each.withdrawn for each in file.corrections) else "made"
-        text = f"Corrections were {made} after a result had been seen, and this result ignores those changes."
-        if conclusion and conclusion.corrected_log10_lr is not None and conclusion.verbal != NO_CONCLUSION:
-            text += f" With them, the findings are {comparison(conclusion.corrected_log10_lr, sides_of(result))}."
-        yield text
-    if result.lost_corrections:
-        yield (
-            f"{len(result.lost_corrections)} of the analyst's corrections could not be applied, because what was "
-            "corrected is no longer found in the material."
-        )
-
-
-def _untested_speech(meta: Meta) -> str:
-    """A reference does not record its manner of speaking. Only a text that its speakers share shows it."""
-    tested = (
-        "the speakers who were tested read a text aloud"
-        if meta.words
-        else "nothing records whether the speakers who were tested were reading or speaking freely"
-    )
-    return (
-        f"The method has not been validated for spontaneous speech: {tested}. On conversation it may mislead more "
-        "often."
     )
 
 

@@ -22,7 +22,8 @@ from forensic_l1.errors import ChoiceNeeded, InputError, message_of
 from forensic_l1.evidence.propositions import parse_propositions
 from forensic_l1.parallel import Progress, no_progress, spread
 from forensic_l1.reference.store import Reference, load_reference
-from forensic_l1.report import wording
+from forensic_l1.report.cautions import cautions_for
+from forensic_l1.report.conclusion import qualifications_of
 from forensic_l1.report.laboratory import load_laboratory
 from forensic_l1.storage import settle
 from forensic_l1.systems import COMBINED
@@ -137,8 +138,8 @@ def _row(file: CaseFile, result: Result, reference: Reference) -> dict[str, obje
     row: dict[str, object] = {
         "status": result.status,
         "message": " ".join(result.reasons),
-        "cautions": "\n".join(wording.cautions(file, result, reference)),
-        "notes": "\n".join([*wording.qualifications(result), *result.notes]),
+        "cautions": "\n".join(cautions_for(file, result, reference)),
+        "notes": "\n".join([*qualifications_of(result), *result.notes]),
     }
     if result.scores:
         likelihoods = result.systems[COMBINED].log10_likelihood

@@ -11,8 +11,8 @@ from forensic_l1.case.file import Anchor, CaseFile, Correction, Evidence, Record
 from forensic_l1.case.folder import new_case
 from forensic_l1.case.result import Result, Stretch, Voice
 from forensic_l1.reference.store import load_reference
-from forensic_l1.report import wording
 from forensic_l1.report.case_report import case_document
+from forensic_l1.report.cautions import cautions_for
 from forensic_l1.report.laboratory import Laboratory
 
 TRANSCRIPT = Evidence(name="words.txt", sha256="a" * 64)
@@ -56,7 +56,7 @@ class Example:
         )
 
     def cautions(self):
-        return wording.cautions(self.file, self.result, load_reference())
+        return cautions_for(self.file, self.result, load_reference())
 
     def document(self):
         analysis = Analysis(self.result, self.tokens)

@@ -21,6 +21,8 @@ from forensic_l1.reference.fusion import Counts
 from forensic_l1.reference.store import Reference, bundled_path, load_reference
 from forensic_l1.report import grids, material, wording
 from forensic_l1.report.case_report import case_document
+from forensic_l1.report.cautions import cautions_for
+from forensic_l1.report.conclusion import qualifications_of
 from forensic_l1.report.document import load_document
 from forensic_l1.report.html import render_html
 from forensic_l1.report.laboratory import Laboratory
@@ -70,8 +72,8 @@ def pages_of(document):
 
 def test_spontaneous_speech_is_a_caution_whatever_the_reference_says():
     example, meta = plain(), load_reference().meta
-    (read,) = wording.cautions(example.file, example.result, meta)
-    (varied,) = wording.cautions(example.file, example.result, meta.model_copy(update={"words": [], "slots": []}))
+    (read,) = cautions_for(example.file, example.result, meta)
+    (varied,) = cautions_for(example.file, example.result, meta.model_copy(update={"words": [], "slots": []}))
     assert all("not been validated for spontaneous speech" in each for each in (read, varied))
     assert ("read a text aloud" in read, "read a text aloud" in varied) == (True, False)
 
@@ -98,12 +100,12 @@ def test_earlier_results_are_counted_alike_before_and_after_this_one_is_logged()
 def test_error_rates_on_page_one_are_counts_with_an_upper_limit():
     counts = Counts(misleading=(0, 41), misleading_by_10=(0, 0))
     example = plain().with_performance(h1_speakers=41, h2_speakers=651, h2_misleading=0.043, counts=counts)
-    said = " ".join(wording.qualifications(example.result))
+    said = " ".join(qualifications_of(example.result))
     assert (
         "0 of 41 English speakers (up to 9% is possible) and 41 of 651 speakers of another language (up to 9%" in said
     )
     assert "4.3%" not in said
-    stored = " ".join(wording.qualifications(example.with_performance(counts=None).result))
+    stored = " ".join(qualifications_of(example.with_performance(counts=None).result))
     assert "weighted" in stored and "4.3%" in stored and "of 651" not in stored
 
 

@@ -22,6 +22,7 @@ from forensic_l1.gui.session import Session
 from forensic_l1.gui.theme import Theme
 from forensic_l1.gui.widgets import KEY, STRETCH, Grid, button, column, combo, fill_combo, holder, label, named, row
 from forensic_l1.report import wording
+from forensic_l1.report.conclusion import qualifications_of
 from forensic_l1.report.wording import l1_label, ordered, percent, signed
 from forensic_l1.systems import COMBINED, title_of
 
@@ -89,7 +90,7 @@ class EvidencePage(QWidget):
         self.headline.setText(finding.headline)
         texts = {
             self.caution: "\n".join(f"• {each}" for each in finding.cautions),
-            self.detail: " ".join([*wording.qualifications(result), *result.notes]),
+            self.detail: " ".join([*qualifications_of(result), *result.notes]),
         }
         for widget, text in texts.items():
             widget.setText(text)

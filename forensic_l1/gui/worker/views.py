@@ -22,7 +22,8 @@ from forensic_l1.measure.turns.finder import FOUND
 from forensic_l1.parallel import Progress
 from forensic_l1.reference.fusion import fusion_of, methods_of
 from forensic_l1.reference.store import Meta, load_reference
-from forensic_l1.report import wording
+from forensic_l1.report.cautions import cautions_for
+from forensic_l1.report.conclusion import headline_of
 from forensic_l1.systems import pick_systems
 
 
@@ -40,8 +41,8 @@ def view_case(progress: Progress, case: Case, stored_result: Path, *, with_resul
     result = analysis.result
     if result.scores and (propositions := propositions_of(case.file, examination.reference)):
         trials = examination.fusion(case.file).trials(propositions)
-    cautions = wording.cautions(case.file, result, examination.reference)
-    finding = Finding(result, wording.headline(result, scale_of(case.file)), cautions, trials)
+    cautions = cautions_for(case.file, result, examination.reference)
+    finding = Finding(result, headline_of(result, scale_of(case.file)), cautions, trials)
     return replace(view, tokens=analysis.tokens, finding=finding)
 
 
@@ -91,7 +92,7 @@ def _stored_finding(file: CaseFile, path: Path) -> Finding | None:
         "This is the result that was stored with the case, and no change made here affects it. Its own report has "
         f"its cautions. Computing it again needs the reference {file.reference.name}."
     )
-    return Finding(result, wording.headline(result, scale_of(file)), [caution], stored=True)
+    return Finding(result, headline_of(result, scale_of(file)), [caution], stored=True)
 
 
 def find_voices(progress: Progress, case: Case, number: int) -> Voices | None:

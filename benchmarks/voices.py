@@ -15,6 +15,7 @@ from common import DATA, print_table, require_data
 from interviews import make_interview, pairs, speakers
 from surroundings import CHANNELS, surroundings
 
+from forensic_l1.analysis.exhibits import ANOTHER_PERSON_COSINE
 from forensic_l1.inputs.audio import RATE_HZ
 from forensic_l1.inputs.turns import Turn
 from forensic_l1.measure.acoustics.quality import frames_within
@@ -24,8 +25,6 @@ from forensic_l1.measure.voices.snippets import runs
 from forensic_l1.parallel import no_progress
 
 QUICK_SHARE = 0.15
-UNLIKE_COSINE = 0.2
-"""Below this, the analyst is asked whether pooled recordings are of one person."""
 
 
 def voices_in(samples, cache=None, several=False):
@@ -172,12 +171,12 @@ def matching(find, size):
                 if one.sex == other.sex and first.prints and second.prints:
                     known = first.prints["Voice 1"]
                     closest = max(known @ each for each in second.prints.values())
-                    outcome = (matching_voice(known, second) is not None, closest < UNLIKE_COSINE)
+                    outcome = (matching_voice(known, second) is not None, closest < ANOTHER_PERSON_COSINE)
                     trials["same person" if one == other else "another of that sex"].append(outcome)
             for kind, outcomes in trials.items():
                 yield [f"{folder}: {kind}", len(outcomes), *(f"{share:.1%}" for share in np.mean(outcomes, axis=0))]
 
-    print_table(["Matching across channels", "Pairs", "Matched", f"Cosine below {UNLIKE_COSINE}"], rows())
+    print_table(["Matching across channels", "Pairs", "Matched", f"Cosine below {ANOTHER_PERSON_COSINE}"], rows())
 
 
 def speed(find, size):

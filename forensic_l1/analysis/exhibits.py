@@ -21,8 +21,8 @@ from forensic_l1.measure.turns.finder import TurnFinder
 from forensic_l1.measure.turns.record import Turns
 from forensic_l1.storage import Array
 
-_ANOTHER_PERSON_COSINE = 0.2
-"""One person in two very different channels sometimes falls below this, but a question costs less than a mixture."""
+ANOTHER_PERSON_COSINE = 0.1
+"""One person in two channels falls below this about once in a hundred times, and strangers half of the time."""
 
 
 def exhibit_of(case: Case, recording: Recording) -> Exhibit:
@@ -69,7 +69,7 @@ def _matched(finder: TurnFinder, turns: Turns, known_print: Array) -> Turns:
     if turns.question:
         return finder.turns(known_print=known_print)
     prints = turns.voices.prints.values() if turns.voices and turns.identified_by == "alone" else ()
-    if any(known_print @ each < _ANOTHER_PERSON_COSINE for each in prints):
+    if any(known_print @ each < ANOTHER_PERSON_COSINE for each in prints):
         asked = (
             f"{finder.exhibit.file_name}: its voice does not sound like the one in the other recordings. Remove it, or "
             "listen and state that it is all one voice (--one-voice)."

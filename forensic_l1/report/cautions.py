@@ -24,6 +24,7 @@ def cautions_for(file: CaseFile, result: Result, reference: Reference | Meta) ->
     return [
         *_doubts_from_the_evidence(result),
         *_doubts_from_the_material(result),
+        *_voices_not_parted(file, result),
         *_earlier_results(file, result),
         *_corrections_set_aside(file, result),
         _untested_speech(meta),
@@ -75,6 +76,15 @@ def _doubts_from_the_material(result: Result) -> Iterator[str]:
             f"The words{place(automatic)} were found automatically, and some may be wrong. The error rates are for "
             "a correct transcript, and have not been validated for automatic words."
         )
+
+
+def _voices_not_parted(file: CaseFile, result: Result) -> Iterator[str]:
+    for recording, found in zip(file.recordings, result.recordings):
+        if recording.voice_at_s is not None and found.voice and found.voice.identified_by == "alone":
+            yield (
+                f"A voice was chosen in {found.name}, but no other could be told from it, so all the speech was "
+                "analysed. If another person speaks there, the result may be wrong."
+            )
 
 
 def _earlier_results(file: CaseFile, result: Result) -> Iterator[str]:

@@ -19,6 +19,7 @@ from forensic_l1.inputs.textgrids import list_speakers, read_textgrid, write_tex
 from forensic_l1.measure import label_check, transcription, voices
 from forensic_l1.measure.alignment import placing
 from forensic_l1.measure.pretrained import Model
+from forensic_l1.report.cautions import cautions_for
 from forensic_l1.storage import resource
 
 INTERVIEW = resource("demo", "interview.ogg")
@@ -88,6 +89,14 @@ def test_the_voice_at_a_time_is_transcribed_and_gets_every_system(case):
     assert (recording.voice.name, recording.voice.identified_by, recording.automatic_words) == ("Voice 2", "time", True)
     assert {each.text for each in recording.turns if each.voice == "Voice 1"} == {None}
     assert analysis.result.systems["vowels"].log10_lr is not None
+
+
+def test_choosing_a_voice_where_no_other_is_found_is_a_caution(case, recording, monkeypatch):
+    find_voices = voices.find_voices
+    monkeypatch.setattr(voices, "find_voices", lambda *a, **k: find_voices(*a, **k | {"several": False}))
+    started = case(recordings=[recording], voice_at_s=3.0)
+    cautions = cautions_for(started.file, analyse_case(started).result, started.reference())
+    assert any("no other could be told from it" in each for each in cautions)
 
 
 def test_a_found_voice_can_be_named_in_any_letter_case(case):

@@ -25,7 +25,7 @@ _SAME_WORD_S = 0.5
 _DESCRIBED_SINGLY = 2
 _TOKEN_COLUMNS = ("recording_index", "word_index", "word", "start_s", "end_s", "excluded")
 _IDENTIFIED = {
-    "alone": "An automatic check found only one voice, though it can miss a second",
+    "alone": "An automatic check, which can miss a second speaker, found only one voice",
     "name": "The analyst chose the voice",
     "time": "The analyst chose the voice by a time at which it speaks",
     "text": "The voice was chosen automatically, as the one that says nearly all the given words",

@@ -144,7 +144,8 @@ def as_case(text: str | None, speech_s: float | None, how: str, job: tuple[int, 
                 said = words.word.first()[words.end_s.max() <= end_s]
                 copy.with_suffix(".txt").write_text(" ".join(said), "utf-8")
                 options, end_s = {}, words.end_s.max()[said.index[-1]] + 0.1
-            result = analyse(copy, ranges_s=[(0, end_s)] if speech_s else (), **options).result
+            ranges_s = [(0, end_s)] if speech_s else ()
+            result = analyse(copy, ranges_s=ranges_s, automatic_words=False, **options).result
         except InputError as error:
             return str(error)
     return result if result.status == "ok" else result.reasons[0]
@@ -154,14 +155,14 @@ def outside() -> Iterator[tuple[object, ...]]:
     l1s = load_reference().meta.l1s[:-1]
     runs = {
         "sentences, transcript": ("sentences", ".txt", None, "clean"),
-        "sentences, no text": ("sentences", None, None, "clean"),
-        "sentences, no text, first 5.5 s": ("sentences", None, 5.5, "clean"),
+        "sentences, no words": ("sentences", None, None, "clean"),
+        "sentences, no words, first 5.5 s": ("sentences", None, 5.5, "clean"),
         "sentences as a noisy call, transcript, first 15 s": ("sentences", ".txt", 15, "call"),
         "sentences with 4% clipped, transcript": ("sentences", ".txt", None, "clipped"),
         "sentences in an echoing room, transcript": ("sentences", ".txt", None, "room"),
-        "sentences in an echoing room, no text": ("sentences", None, None, "room"),
+        "sentences in an echoing room, no words": ("sentences", None, None, "room"),
         "archive-narrowband, TextGrid": ("archive-narrowband", ".TextGrid", None, "clean"),
-        "archive-narrowband, no text": ("archive-narrowband", None, None, "clean"),
+        "archive-narrowband, no words": ("archive-narrowband", None, None, "clean"),
         "archive-shifted, TextGrid": ("archive-shifted", ".TextGrid", None, "clean"),
     }
     for title, (folder, *how) in runs.items():

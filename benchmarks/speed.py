@@ -114,7 +114,7 @@ def rows(root: Path, new_fave: str | None, hour_too: bool) -> Iterator[tuple[str
         "reproduce": ("reproduce", root / "short"),
     }
     if hour_too:
-        jobs["analyse one hour, both reports"] = ("analyse", hour, "--out", root / "hour", *ASK)
+        jobs["analyse one hour, both reports"] = ("analyse", hour, "--one-voice", "--out", root / "hour", *ASK)
     for title, arguments in jobs.items():
         seconds, memory = timed(*product, *arguments)
         ratio = f" ({peer_s / seconds:.1f} times as fast)" if peer_s and "same ten" in title else ""
@@ -133,15 +133,10 @@ def rows(root: Path, new_fave: str | None, hour_too: bool) -> Iterator[tuple[str
             f"{float(said.stdout):.2f} s",
             "",
         )
-    for path in (short, hour)[: 1 + hour_too]:
-        script = [sys.executable, Path(__file__).with_name("window.py"), path, str(time.time())]
-        for line in subprocess.run(script, capture_output=True, text=True, check=True).stdout.splitlines():
-            yield (
-                "window",
-                f"{'30 s' if path == short else 'one hour'}: {line.partition('=')[0]}",
-                line.partition("=")[2],
-                "",
-            )
+    script = [sys.executable, Path(__file__).with_name("window.py"), short, str(time.time())]
+    for line in subprocess.run(script, capture_output=True, text=True, check=True).stdout.splitlines():
+        title, _, figure = line.partition("=")
+        yield "window", f"30 s: {title}", figure, ""
 
 
 if __name__ == "__main__":
